@@ -1,0 +1,35 @@
+"""The `patchdiff` command. Client commands run here; server commands replace this process with one that has Django."""
+
+import os
+import sys
+
+import click
+
+from patchdiff.client.submit import submit
+
+SERVER_COMMANDS = {
+    "up": "Run the database, a worker and the web server.",
+    "doctor": "Say what is missing, and how to get it.",
+    "repo": "Register repositories and set their policy.",
+    "token": "Create tokens and sign-in links.",
+    "audit": "Check the trail.",
+    "dbshell": "Open psql on the ledger.",
+}
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="patchdiff-server")
+def commands() -> None:
+    """The gate between coding agents and a git repository."""
+
+
+commands.add_command(submit)
+for name, summary in SERVER_COMMANDS.items():
+    commands.add_command(click.Command(name, help=summary))
+
+
+def main() -> None:
+    if sys.argv[1:2] and sys.argv[1] in SERVER_COMMANDS:
+        # Isolated, so that a user's own index.py cannot stand in for our `index` package.
+        os.execv(sys.executable, [sys.executable, "-I", "-m", "patchdiff.server.manage", *sys.argv[1:]])
+    commands()

@@ -1,0 +1,60 @@
+"""How client commands print, and what their exit codes mean."""
+
+import json
+import re
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from patchdiff.errors import Refusal
+
+# 2 is click's, for a wrong command line.
+EXIT_CODES = {"passed": 0, "failed": 1, "queued": 3, "running": 3, "cancelled": 3, "incomplete": 4}
+EXIT_REFUSED = 5
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Print text that may come from a repository or an agent, without letting it drive the terminal."""
+    click.echo(CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text), err=err)
+
+
+def say_json(data: Any) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def reports(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--json`, and show its refusals."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+    @wraps(command)
+    def reporting(**options: Any) -> None:
+        try:
+            command(**options)
+        except Refusal as refusal:
+            if options["as_json"]:
+                say_json({"error": refusal.as_json()})
+            say(refusal.as_text(), err=True)
+            sys.exit(EXIT_REFUSED)
+
+    return reporting
+
+
+def verification_text(verification: dict[str, Any]) -> str:
+    tests = verification["tests"]
+    counts = [f"{len(tests[key])} {label}" for key, label in TEST_LABELS.items() if tests[key]]
+    lines = [f"Verification {verification['status']}: " + ", ".join([f"{tests['ran']} tests ran", *counts])]
+    if verification["sandbox"] == "off":
+        lines.append("  The tests ran outside the sandbox, as a lead chose for this repository.")
+    for finding in verification["findings"]:
+        place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
+        lines.append(f"  {finding['severity']} {finding['code']} {place}".rstrip())
+        lines += [f"    {line}" for line in finding["message"].splitlines()]
+    lines += [f"  not verified: {gap['what']} ({gap['why']})" for gap in verification["not_verified"]]
+    return "\n".join(lines)
+
+
+TEST_LABELS = {"regressions": "broken", "preexisting": "already red", "fixed": "fixed", "added": "added"}

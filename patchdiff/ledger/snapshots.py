@@ -1,0 +1,130 @@
+"""Snapshots: immutable maps of path to blob and mode, stored as trees of folders named by their digests."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from patchdiff.canonical import canonical_json, digest_of, sha256_of
+from patchdiff.edits.files import FOLDER
+from patchdiff.ledger.models import Folder
+
+EMPTY = digest_of({})
+MAX_CACHED_FOLDERS = 50_000
+
+
+class Entry(NamedTuple):
+    blob: str
+    mode: str
+
+
+Listing = Mapping[str, Entry]
+
+# A digest names one content for ever, so nothing here can go stale.
+_cache: dict[str, Listing] = {}
+
+
+def _listings(digests: Iterable[str]) -> dict[str, Listing]:
+    found = {digest: {} if digest == EMPTY else _cache.get(digest) for digest in digests}
+    listings = {digest: listing for digest, listing in found.items() if listing is not None}
+    if missing := found.keys() - listings.keys():
+        if len(_cache) > MAX_CACHED_FOLDERS:
+            _cache.clear()
+        for digest, entries in Folder.objects.filter(pk__in=missing).values_list("digest", "entries"):
+            listings[digest] = _cache[digest] = {name: Entry(*entry) for name, entry in json.loads(entries).items()}
+    return listings
+
+
+def is_stored(snapshot: str) -> bool:
+    return snapshot in _listings([snapshot])
+
+
+def folder_listing(snapshot: str, folder: str) -> Listing:
+    """What is directly inside `folder`. A subfolder's entry has the mode FOLDER, and its digest as its blob."""
+    listing = _listings([snapshot])[snapshot]
+    for name in folder.split("/") if folder else ():
+        entry = listing.get(name)
+        if entry is None or entry.mode != FOLDER:
+            return {}
+        listing = _listings([entry.blob])[entry.blob]
+    return listing
+
+
+def entry_at(snapshot: str, path: str) -> Entry | None:
+    folder, _, name = path.rpartition("/")
+    entry = folder_listing(snapshot, folder).get(name)
+    return entry if entry and entry.mode != FOLDER else None
+
+
+def difference(old: str, new: str) -> dict[str, tuple[Entry | None, Entry | None]]:
+    """The files that differ, with their entry on each side. Folders that are the same are not read."""
+    files = {}
+    level = [("", old, new)]
+    while level:
+        listings = _listings(digest for _, *pair in level for digest in pair)
+        deeper = []
+        for prefix, old_digest, new_digest in level:
+            before, after = listings[old_digest], listings[new_digest]
+            for name in before.keys() | after.keys():
+                if before.get(name) == after.get(name):
+                    continue
+                (old_file, old_folder), (new_file, new_folder) = _sides(before.get(name)), _sides(after.get(name))
+                if old_file != new_file:
+                    files[prefix + name] = (old_file, new_file)
+                if old_folder != new_folder:
+                    deeper.append((f"{prefix}{name}/", old_folder, new_folder))
+        level = deeper
+    return files
+
+
+def _sides(entry: Entry | None) -> tuple[Entry | None, str]:
+    return (None, entry.blob) if entry and entry.mode == FOLDER else (entry, EMPTY)
+
+
+def manifest(snapshot: str) -> dict[str, Entry]:
+    """Every file of a snapshot."""
+    files = {}
+    level = [("", snapshot)]
+    while level:
+        listings = _listings(digest for _, digest in level)
+        deeper = []
+        for prefix, digest in level:
+            for name, entry in listings[digest].items():
+                if entry.mode == FOLDER:
+                    deeper.append((f"{prefix}{name}/", entry.blob))
+                else:
+                    files[prefix + name] = entry
+        level = deeper
+    return files
+
+
+def derive(snapshot: str, changes: Mapping[str, Entry | None]) -> str:
+    """Store and return `snapshot` with some files replaced or deleted. Their blobs must be stored already."""
+    new_folders: dict[str, str] = {}
+    derived = _derive(snapshot, changes, new_folders) if changes else snapshot
+    # Sorted, so that two writers of the same folders cannot wait on each other.
+    rows = [Folder(digest=digest, entries=entries) for digest, entries in sorted(new_folders.items())]
+    Folder.objects.bulk_create(rows, ignore_conflicts=True, batch_size=2000)
+    return derived
+
+
+def _derive(digest: str, changes: Mapping[str, Entry | None], new_folders: dict[str, str]) -> str:
+    before = _listings([digest])[digest]
+    after = dict(before)
+    below: dict[str, dict[str, Entry | None]] = {}
+    for path, entry in changes.items():
+        name, slash, rest = path.partition("/")
+        if slash:
+            below.setdefault(name, {})[rest] = entry
+        elif entry:
+            after[name] = entry
+        elif _sides(before.get(name))[0]:
+            del after[name]
+    for name, inner in below.items():
+        folder = _derive(_sides(before.get(name))[1], inner, new_folders)
+        if folder != EMPTY:
+            after[name] = Entry(folder, FOLDER)
+        elif name in after and after[name].mode == FOLDER:
+            del after[name]
+    entries = canonical_json(after)
+    new_folders[derived := sha256_of(entries.encode())] = entries
+    return derived

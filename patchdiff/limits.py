@@ -1,0 +1,9 @@
+"""The sizes beyond which the server refuses."""
+
+MIB = 1024 * 1024
+
+MAX_FILE_BYTES = 32 * MIB
+MAX_REQUEST_BYTES = 64 * MIB
+MAX_OPERATIONS = 10_000
+MAX_NAME_BYTES = 255
+MAX_PATH_BYTES = 1024

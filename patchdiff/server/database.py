@@ -1,0 +1,67 @@
+"""Getting a migrated database, for `up` and for the commands that may run without it."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from patchdiff.errors import Unavailable
+from patchdiff.server import postgres
+from patchdiff.server.children import stop_child
+from patchdiff.server.locks import is_held, lock
+
+# Held by whoever runs the private PostgreSQL; and by `up` once it has migrated.
+OWNER_LOCK = "database"
+READY_LOCK = "ready"
+MIGRATION_LOCK_KEY = 0x70617463
+
+
+def connect(patience: float = 0) -> None:
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            connection.ensure_connection()
+            return
+        except OperationalError as error:
+            if time.monotonic() > deadline:
+                advice = "Check DATABASE_URL." if settings.DATABASE_URL else f"See {postgres.log_file()}."
+                raise Unavailable("database_unavailable", f"The database is not answering: {error}", advice) from None
+            time.sleep(0.2)
+
+
+def migrate() -> None:
+    connect()
+    with connection.cursor() as cursor:
+        # Several machines may start against one database at the same moment.
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_KEY])
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False)
+        cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK_KEY])
+
+
+@contextlib.contextmanager
+def database_for_command() -> Iterator[None]:
+    """Use the database of a running `up`, or else run it for as long as the command takes."""
+    if settings.DATABASE_URL:
+        migrate()
+        yield
+        return
+    while not is_held(READY_LOCK):
+        with lock(OWNER_LOCK, wait=False) as is_ours:
+            if is_ours:
+                server = postgres.start_postgres()
+                try:
+                    migrate()
+                    yield
+                finally:
+                    connection.close()
+                    stop_child(server, postgres.STOP_SIGNAL)
+                return
+        time.sleep(0.1)
+    connect(patience=10)
+    yield

@@ -1,0 +1,34 @@
+"""Whether the web server, the database and a worker all work."""
+
+import socket
+from datetime import timedelta
+
+from django.db import DatabaseError
+from django.db.models.functions import Now
+from django.http import HttpRequest, JsonResponse
+
+from patchdiff import home
+from patchdiff.canonical import digest_of
+from patchdiff.server.models import Heartbeat
+
+SILENCE = timedelta(seconds=10)
+
+
+def local_worker() -> str:
+    return f"{digest_of(str(home.home()))[:8]}@{socket.gethostname()}"
+
+
+def beat() -> None:
+    Heartbeat.objects.update_or_create(worker=local_worker(), defaults={"at": Now()})
+
+
+def forget_local_worker() -> None:
+    Heartbeat.objects.filter(worker=local_worker()).delete()
+
+
+def healthz(request: HttpRequest) -> JsonResponse:
+    try:
+        parts = {"database": True, "worker": Heartbeat.objects.filter(at__gt=Now() - SILENCE).exists()}
+    except DatabaseError:
+        parts = {"database": False, "worker": False}
+    return JsonResponse({"web": True, **parts}, status=200 if all(parts.values()) else 503)

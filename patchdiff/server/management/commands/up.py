@@ -1,0 +1,132 @@
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import httpx
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+
+from patchdiff import home
+from patchdiff.accounts.tokens import create_sign_in_link
+from patchdiff.errors import Conflict
+from patchdiff.ledger.repositories import checkout_root
+from patchdiff.server import postgres
+from patchdiff.server.children import python_command, start_child, stop_child, stop_orphans
+from patchdiff.server.command import PlainCommand
+from patchdiff.server.database import OWNER_LOCK, READY_LOCK, migrate
+from patchdiff.server.first_accounts import connect_local_client, first_lead
+from patchdiff.server.health import forget_local_worker
+from patchdiff.server.locks import lock
+from patchdiff.server.supervisor import Service, Supervisor
+from patchdiff.trail.chain import OPERATOR
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+class Command(PlainCommand):
+    help = "Run the database, a worker and the web server in the foreground, until SIGINT or SIGTERM."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", nargs="?", type=Path, help="a git checkout to register")
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=8420, help="default: %(default)s; 0 picks a free one")
+        parser.add_argument("--demo", action="store_true", help="add a small shop project, and send it some changes")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        root = checkout_root(options["path"]) if options["path"] else None
+        for stop_signal in STOP_SIGNALS:
+            signal.signal(stop_signal, _interrupt)
+        with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as cleanup:
+            if not cleanup.enter_context(lock("up", wait=False)):
+                advice = "Use that one, stop it, or set PATCHDIFF_HOME to another folder."
+                raise Conflict("already_running", f"PatchDIFF is already running on {home.home()}.", advice)
+            cleanup.enter_context(lock(OWNER_LOCK, wait=True))
+            stop_orphans()
+            self._serve(cleanup, root, options)
+
+    def _serve(self, cleanup: contextlib.ExitStack, root: Path | None, options: dict[str, Any]) -> None:
+        host = options["host"]
+        port = _free_port(host, options["port"])
+        url = f"http://{_bracketed('127.0.0.1' if host == '0.0.0.0' else '::1' if host == '::' else host)}:{port}"
+        supervisor = Supervisor()
+        cleanup.callback(supervisor.stop)
+        if not settings.DATABASE_URL:
+            supervisor.add(Service("database", postgres.start_postgres, postgres.STOP_SIGNAL))
+        migrate()
+        connect_local_client(url)
+        lead = first_lead()
+        link = url + create_sign_in_link(lead, OPERATOR)
+        cleanup.enter_context(lock(READY_LOCK, wait=True))
+        # Celery's "cold" shutdown: a run that it drops is taken up again after the next start.
+        supervisor.add(Service("worker", _start_worker, signal.SIGQUIT))
+        if root:
+            call_command("repo", "add", str(root), "--if-new")
+        connection.close()
+        supervisor.add(Service("web server", lambda: _start_web(host, port), signal.SIGTERM))
+        with httpx.Client(trust_env=False, verify=False) as client:
+            while not _is_healthy(client, url):
+                supervisor.revive()
+                time.sleep(0.1)
+        self.stdout.write(f"PatchDIFF is running at {url} (Ctrl-C stops it)")
+        self.stdout.write(f"Sign in as {lead.name} with this one-time link: {link}")
+        self.stdout.flush()
+        if options["demo"]:
+            demo = start_child(python_command("patchdiff.server.manage", "demo"), signal.SIGTERM, cwd=home.home())
+            cleanup.callback(stop_child, demo, signal.SIGTERM)
+        while True:
+            supervisor.revive()
+            time.sleep(0.2)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    # A second Ctrl-C must not cut the orderly stop short.
+    for stop_signal in STOP_SIGNALS:
+        signal.signal(stop_signal, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def _free_port(host: str, port: int) -> int:
+    try:
+        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            return int(probe.getsockname()[1])
+    except (OSError, OverflowError) as error:
+        advice = "Choose another with --port or --host."
+        raise Conflict("address_unavailable", f"Cannot listen on {host}, port {port}: {error}", advice) from None
+
+
+def _start_worker() -> subprocess.Popen[bytes]:
+    # The last worker's heartbeat must not vouch for this one.
+    with contextlib.suppress(DatabaseError):
+        forget_local_worker()
+    connection.close()
+    environment = os.environ | {"CELERY_SKIP_CHECKS": "1"}
+    command = python_command("patchdiff.server.worker")
+    return start_child(command, signal.SIGQUIT, cwd=home.home(), env=environment, stdout=subprocess.DEVNULL)
+
+
+def _start_web(host: str, port: int) -> subprocess.Popen[bytes]:
+    names = [socket.gethostname()] if host in EVERY_ADDRESS else [_bracketed(host)]
+    environment = os.environ | {"PATCHDIFF_ALLOWED_HOSTS": " ".join([*settings.ALLOWED_HOSTS, *names])}
+    options = ["--lifespan=off", "--ws=none", "--log-level=warning", "--timeout-graceful-shutdown=2"]
+    command = python_command("uvicorn", "patchdiff.asgi:application", f"--host={host}", f"--port={port}", *options)
+    return start_child(command, signal.SIGTERM, cwd=home.home(), env=environment)
+
+
+def _is_healthy(client: httpx.Client, url: str) -> bool:
+    try:
+        return client.get(f"{url}/healthz").status_code == 200
+    except httpx.TransportError:
+        return False

@@ -1,0 +1,63 @@
+"""The worker process: Celery, with a heartbeat that also runs the sweeps."""
+
+import logging
+import os
+import threading
+import warnings
+from typing import Any
+
+import django
+from celery import bootsteps
+from celery.exceptions import SecurityWarning
+from django.conf import settings
+from django.db import connection
+from django.utils.module_loading import import_string
+
+from patchdiff.celery import app
+
+logger = logging.getLogger(__name__)
+
+
+class Pulse(bootsteps.StartStopStep):
+    """Runs only while the worker is connected to its queue, so a heartbeat vouches for both."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+
+    def start(self, parent: Any) -> None:
+        self.stopped = threading.Event()
+        threading.Thread(target=_pulse, args=[self.stopped], daemon=True).start()
+
+    def stop(self, parent: Any) -> None:
+        if hasattr(self, "stopped"):
+            self.stopped.set()
+
+
+def _pulse(stopped: threading.Event) -> None:
+    sweeps = [import_string(name) for name in settings.PATCHDIFF_SWEEPS]
+    while not stopped.is_set():
+        for sweep in sweeps:
+            try:
+                sweep()
+            except Exception as error:
+                logger.warning("%s failed: %s", sweep.__name__, error)
+                connection.close()
+        stopped.wait(settings.PATCHDIFF_SWEEP_SECONDS)
+    connection.close()
+
+
+def main() -> None:
+    # Celery warns root about tasks that run foreign code. Ours run it in the sandbox, under another account.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    django.setup()
+    app.steps["consumer"].add(Pulse)
+    concurrency = os.environ.get("PATCHDIFF_WORKERS") or str(min(max(os.cpu_count() or 2, 2), 4))
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
+    try:
+        app.start(["--quiet", "worker", f"--concurrency={concurrency}", *quiet])
+    except SystemExit as stop:
+        # The queue's connection pools would hold the interpreter's own exit up for many seconds.
+        os._exit(1 if stop.code else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,165 @@
+"""Django and Celery settings. Everything that differs between installations comes from the environment."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+from psycopg.conninfo import make_conninfo
+
+from patchdiff import home, limits
+
+PACKAGE = Path(__file__).parent
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+
+DEBUG = False
+SECRET_KEY = home.secret_key()
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *os.environ.get("PATCHDIFF_ALLOWED_HOSTS", "").replace(",", " ").split(),
+]
+ROOT_URLCONF = "patchdiff.urls"
+APPEND_SLASH = False
+USE_I18N = False
+TIME_ZONE = "UTC"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.MAX_REQUEST_BYTES
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "rest_framework",
+    "drf_spectacular",
+    "patchdiff.accounts",
+    "patchdiff.ledger",
+    "patchdiff.server",
+    "patchdiff.trail",
+    "patchdiff.web",
+    "review",
+    "review.changes",
+    "review.decisions",
+    "review.publish",
+    "review.verify",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    # Last and synchronous, so that Django runs the whole chain in one thread instead of hopping for each layer.
+    "patchdiff.web.middleware.BrowserGuards",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "OPTIONS": {
+            "context_processors": ["django.template.context_processors.request"],
+            "builtins": ["django.templatetags.static", "patchdiff.web.filters"],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "accounts.Account"
+# Browsers share cookies between ports, and the project under review may be a Django site on this host.
+SESSION_COOKIE_NAME = "patchdiff_session"
+CSRF_COOKIE_NAME = "patchdiff_csrf"
+CSRF_FAILURE_VIEW = "patchdiff.web.failures.csrf_failure"
+
+DATABASE_URL = os.environ.get("DATABASE_URL", "")
+_database: dict[str, Any] = (
+    dict(dj_database_url.parse(DATABASE_URL))
+    if DATABASE_URL
+    else {"NAME": "patchdiff", "USER": "patchdiff", "HOST": str(home.socket_folder()), "PORT": 5432}
+)
+_database["ENGINE"] = "django.db.backends.postgresql"
+_options = _database.setdefault("OPTIONS", {})
+_options.setdefault("connect_timeout", 5)
+DATABASE_CONNINFO = make_conninfo(
+    "",
+    **{
+        "dbname": _database["NAME"],
+        **{key.lower(): _database[key] for key in ("USER", "PASSWORD", "HOST", "PORT") if _database.get(key)},
+        **_options,
+    },
+)
+if os.environ.get("PATCHDIFF_PROCESS") == "web":
+    # Each request runs in a new thread, and would otherwise pay for a new connection.
+    _options["pool"] = {"min_size": 2, "max_size": 24, "timeout": 10}
+    _database["CONN_HEALTH_CHECKS"] = True
+DATABASES = {"default": _database}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["patchdiff.accounts.authentication.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["patchdiff.web.json.Parser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "patchdiff.web.json.AlwaysJSON",
+    "DEFAULT_SCHEMA_CLASS": "patchdiff.web.schema.Schema",
+    "EXCEPTION_HANDLER": "patchdiff.web.failures.rest_failure",
+    "UNICODE_JSON": False,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "PatchDIFF",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],
+}
+
+CELERY_BROKER_URL = os.environ.get("PATCHDIFF_BROKER_URL") or "pgmq://ledger"
+if CELERY_BROKER_URL == "pgmq://ledger":
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "conn_string": DATABASE_CONNINFO,
+        "init_extension": False,
+        "wait_time_seconds": 0,
+        "polling_interval": 0.05,
+        "pool_size": 4,
+        "pool_timeout": 5,
+    }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_POOL_LIMIT = 2
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_IMPORTS = ["review.verify.tasks"]
+
+# Functions that each worker calls every few seconds.
+PATCHDIFF_SWEEPS = ["patchdiff.server.health.beat", "review.verify.jobs.resend_lost"]
+PATCHDIFF_SWEEP_SECONDS = 2
+# What `patchdiff doctor` looks at.
+PATCHDIFF_DIAGNOSES = {
+    "git": "patchdiff.server.diagnoses.git_program",
+    "state folder": "patchdiff.server.diagnoses.state_folder",
+    "PostgreSQL": "patchdiff.server.diagnoses.postgresql",
+    "sandbox": "review.verify.sandbox.confined.diagnosis",
+    "server": "patchdiff.server.diagnoses.server",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "filters": {
+        # /healthz answers 503 during every start, and an unavailable database is logged with its cause.
+        "no_503": {"()": "django.utils.log.CallbackFilter", "callback": lambda r: getattr(r, "status_code", 0) != 503}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["no_503"]}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

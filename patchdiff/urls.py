@@ -1,0 +1,16 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from patchdiff.server.health import healthz
+
+urlpatterns = [
+    path("healthz", healthz),
+    path("api/v1/schema", SpectacularJSONAPIView.as_view(authentication_classes=[])),
+    path("api/v1/", include("review.api.urls")),
+    path("", include("patchdiff.accounts.pages")),
+    path("", include("review.pages.urls")),
+]
+
+handler400 = "patchdiff.web.failures.bad_request"
+handler404 = "patchdiff.web.failures.not_found"
+handler500 = "patchdiff.web.failures.server_error"

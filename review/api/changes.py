@@ -1,0 +1,165 @@
+"""REST: opening, reading, submitting and abandoning changes."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from patchdiff.accounts.authentication import actor_of
+from patchdiff.ledger.overlays import changed_files
+from patchdiff.ledger.repositories import repository_named
+from patchdiff.trail.chain import events_of_change
+from patchdiff.web.rest import Paging, Shape, list_of, page_of, read
+from review.changes import actions, models
+from review.changes.queries import change_numbered, visible_changes
+from review.decisions.gate import blockers
+
+
+class NewChange(Shape):
+    title = serializers.CharField(max_length=300)
+    requirement = serializers.CharField(default="", allow_blank=True, max_length=100_000)
+    base_commit = serializers.CharField(default="", allow_blank=True, max_length=300)
+
+
+class ChangeFilter(Paging):
+    repo = serializers.CharField(required=False)
+    state = serializers.ChoiceField(models.State.values, required=False)
+
+
+class Revision(Shape):
+    number = serializers.IntegerField()
+    digest = serializers.CharField()
+
+
+class ChangedFile(Shape):
+    path = serializers.CharField()
+    old_path = serializers.CharField()
+    status = serializers.ChoiceField(["added", "modified", "deleted", "renamed"])
+    version = serializers.IntegerField()
+    sha256 = serializers.CharField(allow_null=True)
+    mode = serializers.CharField(allow_null=True)
+
+
+class Blocker(Shape):
+    code = serializers.CharField()
+    message = serializers.CharField()
+
+
+class ChangeSummary(Shape):
+    id = serializers.IntegerField()
+    url = serializers.CharField()
+    repository = serializers.CharField()
+    title = serializers.CharField()
+    author = serializers.CharField()
+    state = serializers.ChoiceField(models.State.values)
+    revision = Revision(allow_null=True)
+    created_at = serializers.DateTimeField()
+
+
+class Change(ChangeSummary):
+    requirement = serializers.CharField()
+    branch = serializers.CharField()
+    base_snapshot = serializers.CharField()
+    base_commit = serializers.CharField(allow_null=True)
+    files = ChangedFile(many=True)
+    blockers = Blocker(many=True)
+
+
+class Event(Shape):
+    number = serializers.IntegerField()
+    kind = serializers.CharField()
+    actor = serializers.CharField()
+    at = serializers.DateTimeField()
+    data = serializers.DictField()  # type: ignore[assignment]
+    previous = serializers.CharField()
+    hash = serializers.CharField()
+
+
+def summary_json(request: Request, change: models.Change) -> dict[str, Any]:
+    return {
+        "id": change.pk,
+        "url": request.build_absolute_uri(change.get_absolute_url()),
+        "repository": change.repository.name,
+        "title": change.title,
+        "author": change.author.name,
+        "state": change.state,
+        "revision": change.revision and {"number": change.revision.number, "digest": change.revision.digest},
+        "created_at": change.created_at,
+    }
+
+
+def change_json(request: Request, change: models.Change) -> dict[str, Any]:
+    return summary_json(request, change) | {
+        "requirement": change.requirement,
+        "branch": change.branch,
+        "base_snapshot": change.overlay.base,
+        "base_commit": change.overlay.base_commit or None,
+        "files": [
+            {
+                "path": file.path,
+                "old_path": file.old_path,
+                "status": file.status,
+                "version": file.version,
+                "sha256": file.after and file.after.blob,
+                "mode": file.after and file.after.mode,
+            }
+            for file in changed_files(change.overlay)
+        ],
+        "blockers": [blocker._asdict() for blocker in blockers(change)],
+    }
+
+
+@extend_schema(request=NewChange, responses={201: Change})
+@api_view(["POST"])
+def create_change(request: Request, name: str) -> Response:
+    """Open a change on the working tree as it is now, or on `base_commit`."""
+    actor = actor_of(request)
+    change = actions.open_change(actor, repository_named(name, actor), **read(NewChange, request.data))
+    return Response(change_json(request, change), status=201)
+
+
+@extend_schema(operation_id="list_changes", parameters=[ChangeFilter], responses=list_of(ChangeSummary))
+@api_view(["GET"])
+def list_changes(request: Request) -> Response:
+    """Changes, newest first."""
+    query = read(ChangeFilter, request.query_params)
+    changes = visible_changes(actor_of(request)).order_by("-pk")
+    if "repo" in query:
+        changes = changes.filter(overlay__repository=repository_named(query["repo"], actor_of(request)))
+    if "state" in query:
+        changes = changes.filter(state=query["state"])
+    return Response(page_of(request, changes, lambda change: summary_json(request, change)))
+
+
+@extend_schema(responses=Change)
+@api_view(["GET"])
+def show_change(request: Request, id: int) -> Response:
+    return Response(change_json(request, change_numbered(actor_of(request), id)))
+
+
+@extend_schema(request=None, responses={202: Change})
+@api_view(["POST"])
+def submit_change(request: Request, id: int) -> Response:
+    """Freeze the change as a new revision, and start its verification."""
+    change = change_numbered(actor_of(request), id)
+    actions.submit(actor_of(request), change)
+    return Response(change_json(request, change), status=202)
+
+
+@extend_schema(request=None, responses=Change)
+@api_view(["POST"])
+def abandon_change(request: Request, id: int) -> Response:
+    change = change_numbered(actor_of(request), id)
+    actions.abandon(actor_of(request), change)
+    return Response(change_json(request, change))
+
+
+@extend_schema(parameters=[Paging], responses=list_of(Event))
+@api_view(["GET"])
+def list_events(request: Request, id: int) -> Response:
+    """The change's chain of the trail, oldest first."""
+    events = events_of_change(change_numbered(actor_of(request), id).pk)
+    return Response(page_of(request, events, Event().to_representation))

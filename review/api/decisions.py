@@ -1,0 +1,57 @@
+"""REST: reviews and publication."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from patchdiff.accounts.authentication import actor_of
+from patchdiff.web.rest import Shape, read
+from review.api.changes import Blocker, Change, change_json
+from review.changes.queries import change_numbered
+from review.decisions.actions import review_change
+from review.decisions.gate import blockers
+from review.decisions.models import Verdict
+from review.publish.actions import publish
+
+
+class NewReview(Shape):
+    verdict = serializers.ChoiceField(Verdict.values)
+    digest = serializers.CharField(default="", allow_blank=True, help_text="Of the revision that was reviewed.")
+    message = serializers.CharField(default="", allow_blank=True, max_length=100_000)
+    waive = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**62),
+        default=list,
+        help_text="Ids of the findings that the reviewer accepts; needs `message`.",
+    )
+
+
+class Review(Shape):
+    id = serializers.IntegerField()
+    verdict = serializers.CharField()
+    state = serializers.CharField(help_text="The change's state after this review.")
+    blockers = Blocker(many=True)
+
+
+class Publish(Shape):
+    mode = serializers.ChoiceField(["workspace"], default="workspace")
+    digest = serializers.CharField(default="", allow_blank=True, help_text="Refuse if another revision is approved.")
+
+
+@extend_schema(request=NewReview, responses={201: Review})
+@api_view(["POST"])
+def create_review(request: Request, id: int) -> Response:
+    change = change_numbered(actor_of(request), id)
+    review = review_change(actor_of(request), change, **read(NewReview, request.data))
+    waiting = [blocker._asdict() for blocker in blockers(change)]
+    return Response({"id": review.pk, "verdict": review.verdict, "state": change.state, "blockers": waiting}, 201)
+
+
+@extend_schema(request=Publish, responses=Change)
+@api_view(["POST"])
+def publish_change(request: Request, id: int) -> Response:
+    """Write the approved revision to the working tree."""
+    change = change_numbered(actor_of(request), id)
+    publish(actor_of(request), change, **read(Publish, request.data))
+    return Response(change_json(request, change))

@@ -1,0 +1,70 @@
+"""What an agent does to a change: open, edit, submit, abandon."""
+
+from pathlib import Path
+
+from django.db import transaction
+
+from patchdiff.accounts.access import Actor
+from patchdiff.errors import Refusal
+from patchdiff.git import current_branch, resolve_commit
+from patchdiff.ledger.models import Overlay, Repository
+from patchdiff.ledger.overlays import changed_files
+from patchdiff.ledger.repositories import known_commit, rescan, snapshot_of_commit
+from patchdiff.ledger.transactions import Logged, Proposal, commit
+from review.changes.models import Change, State
+from review.changes.revisions import create_revision
+from review.changes.states import MOVES, locked, move, note, require_state
+from review.verify.jobs import cancel_verifications, queue_verification
+
+
+def open_change(
+    actor: Actor, repository: Repository, title: str, requirement: str = "", base_commit: str = ""
+) -> Change:
+    root = Path(repository.path)
+    if base_commit:
+        base_commit = known_commit(repository, base_commit)
+        base = snapshot_of_commit(repository, base_commit)
+    else:
+        base = rescan(repository)
+        base_commit = resolve_commit(root, "HEAD") or ""
+    branch = current_branch(root)
+    with transaction.atomic():
+        overlay = Overlay.objects.create(repository=repository, base=base, base_commit=base_commit)
+        change = Change.objects.create(
+            overlay=overlay, title=title, requirement=requirement, author=actor.account, branch=branch
+        )
+        note(change, "change_opened", actor.name, title=title, base=base, base_commit=base_commit, branch=branch)
+    return change
+
+
+def edit(actor: Actor, change: Change, proposal: Proposal) -> Logged:
+    with transaction.atomic():
+        logged = commit(actor, change.overlay, proposal)
+        if logged.refusal is None:
+            # `commit` holds the change's lock until we leave.
+            change.refresh_from_db(fields=["state", "revision"])
+            if change.state != State.DRAFT:
+                cancel_verifications(change)
+                move(change, State.DRAFT, actor.name)
+    if logged.refusal:
+        raise logged.refusal
+    return logged
+
+
+def submit(actor: Actor, change: Change) -> None:
+    with locked(change):
+        require_state(change, "submitted", State.DRAFT, State.NEEDS_WORK)
+        files = changed_files(change.overlay)
+        if not files:
+            raise Refusal("change_empty", "The change does not differ from its base.", "Send a transaction first.")
+        revision = change.revision = create_revision(change, files, actor.account)
+        queue_verification(revision)
+        note(change, "revision_submitted", actor.name, revision=revision.number, digest=revision.digest)
+        move(change, State.VERIFYING, actor.name)
+
+
+def abandon(actor: Actor, change: Change) -> None:
+    with locked(change):
+        require_state(change, "abandoned", *MOVES)
+        cancel_verifications(change)
+        move(change, State.ABANDONED, actor.name)

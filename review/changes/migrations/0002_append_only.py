@@ -1,0 +1,9 @@
+from django.db import migrations
+
+from patchdiff.database import append_only
+
+
+class Migration(migrations.Migration):
+    dependencies = [("changes", "0001_initial")]
+
+    operations = [append_only("changes_revision")]

@@ -1,0 +1,62 @@
+from django.conf import settings
+from django.db import models
+
+from patchdiff.database import JSONText
+from patchdiff.ledger.models import Overlay, Repository
+
+
+class State(models.TextChoices):
+    DRAFT = "draft"
+    VERIFYING = "verifying"
+    NEEDS_WORK = "needs_work"
+    IN_REVIEW = "in_review"
+    APPROVED = "approved"
+    PUBLISHED = "published"
+    REJECTED = "rejected"
+    ABANDONED = "abandoned"
+
+
+CLOSED = (State.PUBLISHED, State.REJECTED, State.ABANDONED)
+
+
+class Change(models.Model):
+    overlay = models.OneToOneField(Overlay, models.PROTECT, primary_key=True, related_name="+")
+    title = models.TextField()
+    requirement = models.TextField(default="")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    # What the registered checkout had checked out when the change was opened; empty for a detached HEAD.
+    branch = models.TextField()
+    state = models.TextField(choices=State.choices, default=State.DRAFT)
+    # The latest one. While the change is a draft, the overlay may be ahead of it.
+    revision = models.OneToOneField("Revision", models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "-updated_at"], name="change_by_state")]
+
+    def get_absolute_url(self) -> str:
+        return f"/changes/{self.pk}"
+
+    @property
+    def repository(self) -> Repository:
+        return self.overlay.repository
+
+    @property
+    def is_open(self) -> bool:
+        return self.state not in CLOSED
+
+
+class Revision(models.Model):
+    change = models.ForeignKey(Change, models.PROTECT, related_name="revisions", db_index=False)
+    number = models.IntegerField()
+    digest = models.TextField()
+    base = models.TextField()
+    snapshot = models.TextField()
+    # `ChangedFile`s, as `revisions.files_of` reads them.
+    files = JSONText()
+    submitted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["change", "number"], name="revision_number_in_change")]

@@ -1,0 +1,46 @@
+"""Revisions: numbered, frozen states of a change."""
+
+from dataclasses import astuple
+
+from patchdiff.accounts.models import Account
+from patchdiff.canonical import digest_of
+from patchdiff.edits.patches.write import write_file_diff
+from patchdiff.ledger.overlays import ChangedFile, changed_files, entries_after, file_of
+from patchdiff.ledger.snapshots import Entry, derive
+from review.changes.models import Change, Revision, State
+
+
+def revision_digest(base: str, files: list[ChangedFile]) -> str:
+    return digest_of({"base": base, "files": entries_after(files), "plan": None})
+
+
+def create_revision(change: Change, files: list[ChangedFile], by: Account) -> Revision:
+    base = change.overlay.base
+    return Revision.objects.create(
+        change=change,
+        number=change.revision.number + 1 if change.revision else 1,
+        digest=revision_digest(base, files),
+        base=base,
+        snapshot=derive(base, entries_after(files)),
+        files=[astuple(file) for file in files],
+        submitted_by=by,
+    )
+
+
+def files_of(revision: Revision) -> list[ChangedFile]:
+    return [
+        ChangedFile(path, old_path, before and Entry(*before), after and Entry(*after), version)
+        for path, old_path, before, after, version in revision.files
+    ]
+
+
+def shown_revision(change: Change) -> Revision | None:
+    """The revision that stands for the change now: none while it is a draft."""
+    return None if change.state == State.DRAFT else change.revision
+
+
+def git_diff(change: Change) -> bytes:
+    return b"".join(
+        write_file_diff(file.old_path, file_of(file.before, file.old_path), file.path, file_of(file.after, file.path))
+        for file in changed_files(change.overlay)
+    )

@@ -1,0 +1,73 @@
+"""What stands between a change and its publication."""
+
+from typing import NamedTuple
+
+from review.changes.models import Change, Revision, State
+from review.changes.states import move
+from review.decisions.models import Verdict, Waiver
+from review.policy import policy_from
+from review.verify.models import Finding, Verification
+from review.verify.queries import latest_verification
+
+
+class Blocker(NamedTuple):
+    code: str
+    message: str
+
+
+def waivers_of(revision: Revision) -> dict[str, Waiver]:
+    waivers = Waiver.objects.filter(review__revision=revision).select_related("finding", "review__reviewer")
+    return {waiver.finding.key: waiver for waiver in waivers}
+
+
+def waived_keys(revision: Revision) -> set[str]:
+    return set(waivers_of(revision))
+
+
+def open_findings(verification: Verification) -> list[Finding]:
+    """The blocks and confirmations that no one has accepted."""
+    findings = verification.findings.exclude(severity="note").exclude(key__in=waived_keys(verification.revision))
+    return list(findings.order_by("pk"))
+
+
+def approvers(revision: Revision) -> list[str]:
+    """Who approved since changes were last requested."""
+    names: dict[str, None] = {}
+    for name, verdict in revision.reviews.order_by("pk").values_list("reviewer__name", "verdict"):
+        names = names | {name: None} if verdict == Verdict.APPROVE else {}
+    return list(names)
+
+
+def changes_requested(revision: Revision) -> bool:
+    return revision.reviews.filter(verdict=Verdict.REQUEST_CHANGES).exists()
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def blockers(change: Change) -> list[Blocker]:
+    revision = change.revision
+    if not change.is_open or change.state == State.APPROVED:
+        return []
+    if change.state == State.DRAFT or revision is None:
+        return [Blocker("not_submitted", "The latest edits are not submitted")]
+    if change.state == State.VERIFYING:
+        return [Blocker("verification_pending", "Verification has not finished")]
+    severities = [finding.severity for finding in open_findings(latest_verification(revision))]
+    found = []
+    if blocks := severities.count("block"):
+        found.append(Blocker("findings_blocking", _count(blocks, "blocking finding")))
+    if changes_requested(revision):
+        found.append(Blocker("changes_requested", "A reviewer requested changes"))
+    if confirms := severities.count("confirm"):
+        found.append(Blocker("confirmation_required", f"{_count(confirms, 'finding')} to confirm"))
+    if (missing := policy_from(change.repository.policy).approvals - len(approvers(revision))) > 0:
+        found.append(Blocker("approval_required", f"{_count(missing, 'approval')} needed"))
+    return found
+
+
+def settle(change: Change, by: str) -> None:
+    """Approve a change in review once nothing stands in its way. The caller holds its lock."""
+    if change.state == State.IN_REVIEW and not blockers(change):
+        move(change, State.APPROVED, by)

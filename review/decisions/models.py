@@ -1,0 +1,28 @@
+from django.conf import settings
+from django.db import models
+
+from review.changes.models import Change, Revision
+from review.verify.models import Finding
+
+
+class Verdict(models.TextChoices):
+    APPROVE = "approve"
+    REQUEST_CHANGES = "request_changes"
+    REJECT = "reject"
+
+
+class Review(models.Model):
+    change = models.ForeignKey(Change, models.PROTECT, related_name="reviews")
+    # Null only for the rejection of a change that was never submitted.
+    revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="reviews")
+    reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    verdict = models.TextField(choices=Verdict.choices)
+    message = models.TextField(default="")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Waiver(models.Model):
+    """A person accepted a finding. It holds for the finding's key throughout the revision; the review says why."""
+
+    review = models.ForeignKey(Review, models.PROTECT, related_name="waivers")
+    finding = models.ForeignKey(Finding, models.PROTECT, related_name="+")

@@ -1,0 +1,90 @@
+"""What the demo's agent sends. Each change goes through the real API, and gets whatever verdict it earns."""
+
+from typing import Any, NamedTuple
+
+
+class DemoChange(NamedTuple):
+    title: str
+    requirement: str
+    operations: list[dict[str, Any]]
+
+
+def replace(path: str, old: str, new: str) -> dict[str, Any]:
+    return {"op": "match", "path": path, "match": old, "replace": new, "expected_target_version": 0}
+
+
+PARTIAL_REFUNDS = DemoChange(
+    "Allow partial refunds",
+    "Support staff need to refund one item of an order. A refund may never exceed what is left of the payment.",
+    [
+        replace(
+            "shop/refunds.py",
+            '''def refund(order: Order) -> int:
+    """Refund all that is left, and return the amount."""
+    amount = refundable(order)
+    if not amount:
+        raise PaymentError("there is nothing to refund")
+''',
+            '''def refund(order: Order, amount: int | None = None) -> int:
+    """Refund `amount`, or else all that is left, and return the amount."""
+    amount = refundable(order) if amount is None else amount
+    if amount <= 0:
+        raise PaymentError("there is nothing to refund")
+    if amount > refundable(order):
+        raise PaymentError("the refund is more than what is left")
+''',
+        ),
+        replace(
+            "tests/test_refunds.py",
+            "def test_nothing_is_refunded_twice",
+            """def test_a_partial_refund(paid_order):
+    assert refund(paid_order, 450) == 450
+    assert refundable(paid_order) == 4000
+
+
+def test_a_refund_cannot_exceed_the_payment(paid_order):
+    with pytest.raises(PaymentError, match="more than"):
+        refund(paid_order, 4451)
+
+
+def test_nothing_is_refunded_twice""",
+        ),
+    ],
+)
+
+SIMPLER_VAT = DemoChange(
+    "Simplify the VAT calculation",
+    "Tidy up Order.vat. Totals must stay the same.",
+    [
+        replace(
+            "shop/orders.py",
+            """        # Half a cent rounds up.
+        return (self.subtotal() * VAT_PERCENT + 50) // 100
+""",
+            "        return self.subtotal() * VAT_PERCENT // 100\n",
+        )
+    ],
+)
+
+CARD_SPACES = DemoChange(
+    "Ignore spaces in card numbers",
+    "Customers type card numbers in groups of four. Mask them as if they had no spaces.",
+    [
+        replace(
+            "shop/payments.py",
+            '    return "*" * (len(number) - 4) + number[-4:]\n',
+            '    digits = number.replace(" ", "")\n    return "*" * (len(digits) - 4) + digits[-4:]\n',
+        ),
+        replace(
+            "tests/test_payments.py",
+            "def test_cards_are_masked",
+            """def test_spaces_in_a_card_number_are_ignored():
+    assert mask_card("1234 5678") == "****5678"
+
+
+def test_cards_are_masked""",
+        ),
+    ],
+)
+
+CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES]

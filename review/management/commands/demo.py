@@ -1,0 +1,54 @@
+import shutil
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from patchdiff import home
+from patchdiff.accounts.models import Role
+from patchdiff.accounts.tokens import create_token
+from patchdiff.client.connection import Connection, local_settings
+from patchdiff.git import git
+from patchdiff.ledger.models import Repository
+from patchdiff.ledger.repositories import free_name
+from patchdiff.server.command import ServerCommand
+from patchdiff.trail.chain import OPERATOR
+from review import demo
+from review.changes.models import Change
+from review.demo.changes import CHANGES
+from review.repositories import add_repository
+
+
+class Command(ServerCommand):
+    help = "Add the demo's shop to a running server, and send it the changes that it does not have yet."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.set_defaults(run=self.send_changes)
+
+    def send_changes(self, options: dict[str, Any]) -> None:
+        root = home.folder("demo") / "shop"
+        if not (root / ".git").exists():
+            _create_shop(root)
+        repository = Repository.objects.filter(path=str(root)).first()
+        repository = repository or add_repository(root, free_name(root), {"python": sys.executable}, OPERATOR)
+        sent = set(Change.objects.filter(overlay__repository=repository).values_list("title", flat=True))
+        if unsent := [change for change in CHANGES if change.title not in sent]:
+            agent = Connection(local_settings()["url"], create_token("demo-agent", Role.AGENT, repository, OPERATOR))
+            for title, requirement, operations in unsent:
+                number = agent.post(f"/repos/{repository.name}/changes", title=title, requirement=requirement)["id"]
+                agent.post(f"/changes/{number}/transactions", intent=title, operations=operations)
+                agent.post(f"/changes/{number}/submit")
+        self.stdout.write(f"The demo's shop is in {root}; {len(CHANGES)} changes were sent to it.")
+
+
+def _create_shop(root: Path) -> None:
+    source = Path(demo.__file__).with_name("shop")
+    shutil.copytree(source, root, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+    (root / ".gitignore").write_text("__pycache__/\n.pytest_cache/\n")
+    own = {
+        "GIT_CONFIG_GLOBAL": "/dev/null",
+        "GIT_AUTHOR_NAME": "PatchDIFF demo",
+        "GIT_COMMITTER_NAME": "PatchDIFF demo",
+    }
+    for arguments in (["init", "--initial-branch=main"], ["add", "."], ["commit", "--message=Open the shop"]):
+        git(root, *arguments, env=own | {"EMAIL": "demo@example.invalid"})

@@ -1,0 +1,62 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from patchdiff.ledger.models import Repository
+from patchdiff.ledger.repositories import checkout_root, free_name, repository_named
+from patchdiff.ledger.snapshots import manifest
+from patchdiff.server.command import ServerCommand, subcommand
+from patchdiff.trail.chain import OPERATOR
+from review.api.repositories import repository_json
+from review.policy import SETTINGS, policy_json
+from review.repositories import add_repository, store_policy
+
+
+def _add_settings(parser: ArgumentParser) -> None:
+    for name, setting in SETTINGS.items():
+        value = {bool: "on|off", int: "N"}.get(type(setting.default), "TEXT")
+        parser.add_argument(f"--{name.replace('_', '-')}", metavar=value, help=setting.metadata["meaning"])
+
+
+def _given_settings(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in SETTINGS if options[name] is not None}
+
+
+class Command(ServerCommand):
+    help = "Register repositories and set their policy."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        verbs = parser.add_subparsers(required=True, metavar="COMMAND")
+        add = subcommand(verbs, "add", self.add, "Register a git checkout. Its interpreter and tests are detected.")
+        add.add_argument("path", type=Path)
+        add.add_argument("--name", help="default: the folder's name")
+        add.add_argument("--if-new", action="store_true", help="do nothing if the checkout is registered already")
+        _add_settings(add)
+        change = subcommand(verbs, "set", self.set, "Change a repository's policy, and print it.")
+        change.add_argument("name")
+        _add_settings(change)
+        subcommand(verbs, "list", self.list, "List the repositories, with the outcome of their trial runs.")
+
+    def add(self, options: dict[str, Any]) -> None:
+        root = checkout_root(options["path"])
+        repository = Repository.objects.filter(path=str(root)).first() if options["if_new"] else None
+        if repository is None:
+            repository = add_repository(root, options["name"] or free_name(root), _given_settings(options), OPERATOR)
+        policy = policy_json(repository.policy)
+        text = (
+            f"Repository {repository.name}: {root}, {len(manifest(repository.snapshot)):,} files\n"
+            f"  interpreter:  {policy['python']}\n"
+            f"  test command: {policy['test_command'] or 'none found; give one with `patchdiff repo set`'}"
+        )
+        self.report(options, text, repository_json(repository))
+
+    def set(self, options: dict[str, Any]) -> None:
+        repository = repository_named(options["name"])
+        store_policy(repository, _given_settings(options), OPERATOR)
+        policy = policy_json(repository.policy)
+        self.report(options, "\n".join(f"{name}: {value}" for name, value in policy.items()), policy)
+
+    def list(self, options: dict[str, Any]) -> None:
+        rows = [repository_json(repository) for repository in Repository.objects.order_by("name")]
+        lines = [f"{row['name']}\t{row['path']}\t{row['trial']['status']}\t{row['trial']['summary']}" for row in rows]
+        self.report(options, "\n".join(lines) or "No repository is registered.", rows)

@@ -1,0 +1,61 @@
+"""Comparing the working tree with what a revision expects of it."""
+
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from patchdiff.canonical import sha256_of
+from patchdiff.edits.files import FOLDER, SYMLINK
+from patchdiff.ledger.scan import hash_file, mode_of, read_content
+from patchdiff.ledger.snapshots import Entry
+
+
+class Step(NamedTuple):
+    before: Entry | None
+    after: Entry | None
+
+
+def obstruction(root: Path, path: str) -> str | None:
+    """The first folder on the way to `path` that is something else now: a file, or a link that leads anywhere."""
+    for parent in reversed(Path(path).parents[:-1]):
+        if os.path.lexists(root / parent) and not stat.S_ISDIR((root / parent).lstat().st_mode):
+            return str(parent)
+    return None
+
+
+def on_disk(root: Path, path: str) -> Entry | None:
+    if obstruction(root, path) or not os.path.lexists(root / path):
+        return None
+    mode = mode_of((root / path).lstat())
+    if mode is None:
+        return Entry("", FOLDER)
+    return Entry(sha256_of(read_content(root / path, mode)) if mode == SYMLINK else hash_file(root / path), mode)
+
+
+def _same_bytes(one: Entry | None, other: Entry | None) -> bool:
+    if one is None or other is None:
+        return one == other
+    return one.blob == other.blob and (one.mode == SYMLINK) == (other.mode == SYMLINK)
+
+
+def drifted(root: Path, steps: Mapping[str, Step]) -> list[str]:
+    """The paths that hold neither the base's bytes nor the approved ones."""
+    deleted = {path for path, step in steps.items() if step.after is None}
+    paths = []
+    for path, step in steps.items():
+        found = on_disk(root, path)
+        if found and found.mode == FOLDER and (step.after is None or _files_below(root, path) <= deleted):
+            # A folder is fine where the change deletes a file, or deletes all that the folder holds.
+            found = None
+        in_the_way = obstruction(root, path) if step.after else None
+        if (found != step.before and not _same_bytes(found, step.after)) or in_the_way not in (None, *deleted):
+            paths.append(path)
+    return paths
+
+
+def _files_below(root: Path, path: str) -> set[str]:
+    if not (root / path).is_dir():
+        return {path}
+    return {str(file.relative_to(root)) for file in (root / path).rglob("*") if mode_of(file.lstat())}

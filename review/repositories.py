@@ -1,0 +1,57 @@
+"""Adding a repository and editing its policy. Each is followed by a trial run of its tests."""
+
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+
+from patchdiff.accounts.access import Actor, require
+from patchdiff.accounts.models import Role
+from patchdiff.ledger.models import Repository
+from patchdiff.ledger.repositories import register
+from patchdiff.trail.chain import record
+from review.policy import policy_json, read_setting
+from review.verify.detect import detect_python, detect_test_command, resolve_python
+from review.verify.jobs import queue_trial
+
+
+def _read_settings(given: dict[str, Any]) -> dict[str, Any]:
+    settings = {name: read_setting(name, value) for name, value in given.items()}
+    if settings.get("python"):
+        settings["python"] = resolve_python(str(settings["python"]))
+    return settings
+
+
+def add_repository(root: Path, name: str, given: dict[str, Any], by: str) -> Repository:
+    policy = _read_settings(given)
+    if "python" not in policy:
+        policy["python"] = detect_python(root)
+    if "test_command" not in policy:
+        policy["test_command"] = detect_test_command(root)
+    with transaction.atomic():
+        repository = register(root, name, policy, by)
+        queue_trial(repository)
+    return repository
+
+
+def edit_policy(actor: Actor, repository: Repository, given: dict[str, Any]) -> None:
+    require(actor, Role.LEAD, repository.pk, "change policy")
+    store_policy(repository, given, actor.name)
+
+
+def store_policy(repository: Repository, given: dict[str, Any], by: str) -> None:
+    settings = _read_settings(given)
+    with transaction.atomic():
+        repository.refresh_from_db(from_queryset=Repository.objects.select_for_update(no_key=True))
+        before = policy_json(repository.policy)
+        edits = {name: value for name, value in settings.items() if before[name] != value}
+        if edits:
+            repository.policy |= edits
+            repository.save(update_fields=["policy"])
+            queue_trial(repository)
+            record("policy_edited", by, repository=repository.name, edits={k: [before[k], v] for k, v in edits.items()})
+
+
+def repeat_trial(actor: Actor, repository: Repository) -> None:
+    require(actor, Role.REVIEWER, repository.pk, "run a repository's tests")
+    queue_trial(repository)

@@ -1,0 +1,174 @@
+"""Comparing the base's run with the change's, test by test. What is not known to be fine is never a pass."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from review.checks.finding import Found, Gap, Report, Severity
+from review.verify.junit import FAILED, PASSED, SKIPPED, UNCOLLECTED, Result
+
+MAX_FINDINGS_OF_A_KIND = 30
+MEND = "Mend the change, and submit it again."
+
+
+class Side(NamedTuple):
+    # None when the run left no report.
+    results: Mapping[str, Result] | None
+    # Why the results are not whole; empty when they are.
+    problem: str = ""
+
+
+@dataclass
+class Tests:
+    ran: int = 0
+    regressions: list[str] = field(default_factory=list)
+    preexisting: list[str] = field(default_factory=list)
+    fixed: list[str] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
+    flaky: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+INCOMPLETE = "tests_incomplete"
+
+
+def incomplete(report: Report, what: str, why: str, next_action: str = "") -> None:
+    next_action = next_action or "Mend the repository's test set-up, or accept the change without this evidence."
+    report.findings.append(Found(INCOMPLETE, "confirm", f"Not verified: {what}. {why}", next_action, subject=what))
+    report.not_verified.append(Gap(what, why))
+
+
+def attribute(report: Report, base: Side, change: Side, touched: Collection[str]) -> Tests:
+    """Add to `report` what the two runs say about the change, which edits the paths `touched`."""
+    tests = Tests()
+    if change.problem and not base.problem:
+        message = f"The tests run on the base, but not on the change. {change.problem}"
+        report.findings.append(Found("tests_broken", "block", message, MEND, subject="run"))
+    elif change.problem:
+        incomplete(report, "the tests", change.problem)
+    elif base.problem:
+        report.not_verified.append(Gap("the tests on the base", base.problem))
+    if change.results is None:
+        return tests
+    findings: list[Found] = []
+    for test, result in change.results.items():
+        findings += _place_test(tests, test, result, base)
+    _check_coverage(report, tests, base, change)
+    if not change.problem:
+        findings += _vanished(tests, base.results or {}, change.results, touched)
+    report.findings += _capped(findings)
+    return tests
+
+
+def _about(test: str, code: str, severity: Severity, message: str, next_action: str, line: int | None = None) -> Found:
+    return Found(code, severity, message.strip(), next_action, _file(test), line, subject=test)
+
+
+def _file(test: str) -> str:
+    return test.partition("::")[0]
+
+
+def _covering(test: str, results: Mapping[str, Result]) -> Result | None:
+    """The result of the class, file or folder around a test, where that was skipped or not collected as a whole."""
+    while test := test.rpartition("::" if "::" in test else "/")[0]:
+        if test in results:
+            return results[test]
+    return None
+
+
+def _place_test(tests: Tests, test: str, result: Result, base: Side) -> list[Found]:
+    before = (base.results or {}).get(test) or _covering(test, base.results or {})
+    was = before.outcome if before else None
+    if result.outcome == UNCOLLECTED:
+        if was == UNCOLLECTED or (was is None and base.problem):
+            tests.preexisting.append(test)
+            return []
+        message = f"{test} cannot be collected.\n{result.message}"
+        return [_about(test, "collection_error", "block", message, MEND, result.line)]
+    if result.outcome == SKIPPED:
+        tests.skipped.append(test)
+        if was in (PASSED, FAILED):
+            message = f"{test} ran on the base, and is now skipped. {result.message}"
+            return [_about(test, "test_weakened", "block", message, "Make the test run again.")]
+        return []
+    tests.ran += 1
+    if was is None and not base.problem:
+        tests.added.append(test)
+    if result.outcome == PASSED:
+        tests.fixed += [test] if was in (FAILED, UNCOLLECTED) else []
+    elif was in (FAILED, UNCOLLECTED):
+        tests.preexisting.append(test)
+    elif was:
+        tests.regressions.append(test)
+        message = f"{test} {'passed' if was == PASSED else 'was skipped'} on the base, and now fails.\n{result.message}"
+        return [_about(test, "regression", "block", message, MEND, result.line)]
+    elif not base.problem:
+        message = f"The new test {test} fails.\n{result.message}"
+        return [_about(test, "added_test_failing", "block", message, MEND, result.line)]
+    return []
+
+
+def _check_coverage(report: Report, tests: Tests, base: Side, change: Side) -> None:
+    """Say which tests gave no evidence, though the change is not known to be the cause."""
+    results = change.results or {}
+    known = {*tests.preexisting, *tests.regressions, *tests.added}
+    if unknown := [test for test, result in results.items() if result.outcome == FAILED and test not in known]:
+        incomplete(report, f"who broke {_some(unknown)}", "They fail on the change, and gave no result on the base.")
+    if uncollected := [test for test in tests.preexisting if results[test].outcome == UNCOLLECTED]:
+        why = f"They cannot be collected, on the base either: {results[uncollected[0]].message}"
+        incomplete(report, f"the tests in {_some(uncollected)}", why)
+    elif not change.problem and not any(result.outcome != SKIPPED for result in results.values()):
+        why = "Every test was skipped." if results else "The repository has no tests."
+        incomplete(report, "the change's behaviour", why, "Add a test, or accept the change without one.")
+    if tests.skipped:
+        report.not_verified.append(Gap(_some(tests.skipped), "skipped, or expected to fail"))
+
+
+def _some(tests: list[str]) -> str:
+    return ", ".join(tests[:2]) + (f" and {len(tests) - 2} more" if len(tests) > 2 else "")
+
+
+def _vanished(
+    tests: Tests, before: Mapping[str, Result], after: Mapping[str, Result], touched: Collection[str]
+) -> list[Found]:
+    findings = []
+    functions = {test.partition("[")[0] for test in after}
+    # Each new test can account for one that is gone: the same name in another file, or another name in the same file.
+    new_names = Counter(test.partition("::")[2] for test in tests.added)
+    new_in_file = Counter(_file(test) for test in tests.added)
+    for test, result in before.items():
+        if test in after or result.outcome in (SKIPPED, UNCOLLECTED):
+            continue
+        around = _covering(test, after)
+        if around and around.outcome == UNCOLLECTED:
+            (tests.regressions if result.outcome == PASSED else tests.preexisting).append(test)
+            continue
+        tests.removed.append(test)
+        name, file = test.partition("::")[2], _file(test)
+        if file in touched and new_names[name] > 0:
+            new_names[name] -= 1
+            findings.append(_about(test, "test_moved", "note", f"{test} moved to another file.", "Nothing to do."))
+        elif new_in_file[file] > 0 and (file in touched or test.partition("[")[0] in functions):
+            new_in_file[file] -= 1
+            message = f"{test} is gone, and its file has a new test in its place."
+            findings.append(_about(test, "test_replaced", "confirm", message, "Check that the new one tests as much."))
+        else:
+            code = "test_weakened" if file in touched else "test_vanished"
+            message = f"{test} ran on the base, and does not run on the change."
+            findings.append(_about(test, code, "block", message, "Bring the test back, or ask a lead to waive this."))
+    return findings
+
+
+def _capped(findings: list[Found]) -> list[Found]:
+    by_code: dict[str, list[Found]] = {}
+    for finding in findings:
+        by_code.setdefault(finding.code, []).append(finding)
+    kept = []
+    for code, same in by_code.items():
+        kept += same[:MAX_FINDINGS_OF_A_KIND]
+        if rest := same[MAX_FINDINGS_OF_A_KIND:]:
+            message = f"The same holds for {len(rest)} more: {_some([finding.subject for finding in rest])}."
+            kept.append(Found(code, rest[0].severity, message, rest[0].next_action))
+    return kept

@@ -1,0 +1,85 @@
+"""Making sure that the tests import the snapshot's code, and not the checkout or an installed copy of it."""
+
+import json
+import posixpath
+import shlex
+from collections.abc import Collection
+from pathlib import Path
+
+from review.verify.interpreter import Interpreter, source_folders
+from review.verify.sandbox.workspace import CannotRun, Workspace
+
+# Finds where each name would be imported from, without importing it.
+LOCATE = """
+import importlib.util, json, os, sys
+found = {}
+for name in sys.argv[2:]:
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        continue
+    if spec:
+        place = spec.origin if spec.has_location else next(iter(spec.submodule_search_locations or ()), "")
+        found[name] = place and os.path.realpath(place)
+with open(sys.argv[1], "w") as file:
+    json.dump(found, file)
+"""
+SOURCE_FOLDER_NAMES = ("src", "lib", "python")
+
+
+def importable_names(paths: Collection[str], source_roots: Collection[str]) -> dict[str, str]:
+    """The snapshot's top-level packages and modules, each with the folder that holds it."""
+    packages = {posixpath.dirname(path) for path in paths if path.endswith("/__init__.py")}
+    names: dict[str, str] = {}
+    for path in sorted(packages, key=lambda package: package.count("/")):
+        folder, name = posixpath.split(path)
+        if folder not in packages:
+            names.setdefault(name, folder)
+    for path in paths:
+        for folder in source_roots if path.endswith(".py") else ():
+            if path.startswith(prefix := "" if folder == "." else f"{folder}/"):
+                names.setdefault(path[len(prefix) :].partition("/")[0].removesuffix(".py"), folder)
+    return {name: folder for name, folder in names.items() if name.isidentifier()}
+
+
+def import_path(workspace: Workspace, interpreter: Interpreter, root: Path, paths: Collection[str]) -> dict[str, str]:
+    """The variables under which the workspace's own code is the one imported."""
+    editable = source_folders(interpreter, root)
+    names = importable_names(paths, [*editable, ".", "src"])
+    # In the sandbox the tree stands at the checkout's own path, so an editable install already points into it.
+    folders = [] if workspace.tree == str(root) else editable
+    for _ in range(2):
+        variables = {"PYTHONPATH": ":".join(f"{workspace.tree}/{folder}" for folder in folders)} if folders else {}
+        located = _locate(workspace, interpreter, names, variables)
+        strays = {name: place for name, place in located.items() if _is_stray(place, names[name], workspace, root)}
+        if not strays:
+            return variables
+        folders = list(dict.fromkeys([*folders, *(names[name] for name in strays)]))
+    name, place = next(iter(strays.items()))
+    raise CannotRun(
+        f"The tests would import {name} from {place}, and not from the change.",
+        "Turn the sandbox on, or install the project with a plain `pip install -e .`.",
+    )
+
+
+def _locate(
+    workspace: Workspace, interpreter: Interpreter, names: Collection[str], variables: dict[str, str]
+) -> dict[str, str]:
+    if not names:
+        return {}
+    command = shlex.join([interpreter.executable, "-c", LOCATE, f"{workspace.out}/imports.json", *names])
+    execution = workspace.run(command, variables)
+    try:
+        located = json.loads(execution.files["imports.json"])
+        return {name: str(located[name]) for name in names if name in located}
+    except (KeyError, ValueError, TypeError):
+        why = execution.stopped or execution.log.strip()[-300:]
+        advice = "Check that the interpreter and its packages can be read by every user, or choose another."
+        raise CannotRun(f"The interpreter {interpreter.executable} does not start: {why}", advice) from None
+
+
+def _is_stray(place: str, folder: str, workspace: Workspace, root: Path) -> bool:
+    if "/site-packages/" in place or "/dist-packages/" in place:
+        # Elsewhere than in a source folder, a package of the same name is an example or a fixture, not the project.
+        return posixpath.basename(folder) in SOURCE_FOLDER_NAMES
+    return workspace.tree != str(root) and Path(place).is_relative_to(root)

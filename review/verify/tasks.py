@@ -1,0 +1,21 @@
+"""The Celery tasks. Each is safe to deliver twice."""
+
+from patchdiff.celery import app
+from review.verify.jobs import claimed
+from review.verify.models import Trial, Verification
+from review.verify.pipeline import run_verification
+from review.verify.trial import run_trial
+
+
+@app.task(name=Verification.task)
+def verify(number: int) -> None:
+    with claimed(Verification, number) as claim:
+        if claim:
+            run_verification(claim)
+
+
+@app.task(name=Trial.task)
+def trial(number: int) -> None:
+    with claimed(Trial, number) as claim:
+        if claim:
+            run_trial(claim)

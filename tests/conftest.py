@@ -1,0 +1,134 @@
+"""One real installation serves the whole run: PostgreSQL, a worker, the web server and the sandbox.
+
+Tests share its database and never clean up, so each makes its own repository. A test that asks only for
+pytest-django's `db` works in a transaction that is rolled back, which the server does not see.
+"""
+
+import itertools
+import shutil
+import sys
+from typing import NamedTuple
+
+import pytest
+from django.db import connection
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import expect, sync_playwright
+
+from patchdiff.accounts.models import Account, Role
+from patchdiff.accounts.tokens import create_sign_in_link, create_token
+from patchdiff.home import home
+from patchdiff.ledger.repositories import register
+from patchdiff.server.programs import find_browser
+from patchdiff.trail.chain import OPERATOR
+from review.verify.detect import PYTEST_COMMAND
+from tests.support.api import Api
+from tests.support.checkouts import make_checkout
+from tests.support.installation import Installation
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+expect.set_options(timeout=30_000)
+numbers = itertools.count(1)
+
+
+def pytest_unconfigure():
+    shutil.rmtree(home(), ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def installation():
+    running = Installation(home())
+    try:
+        yield running.start()
+    finally:
+        connection.close()
+        running.stop()
+    assert "Traceback" not in running.log, running.log
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(installation):
+    """`up` has made and migrated the database."""
+
+
+@pytest.fixture
+def server(installation, django_db_blocker):
+    """The installation, with the ORM open to the test and every write committed."""
+    with django_db_blocker.unblock():
+        yield installation
+
+
+@pytest.fixture
+def client_for(server):
+    """A REST client for a new token."""
+    return lambda name, role, repository=None: Api(server.url, create_token(name, Role(role), repository, OPERATOR))
+
+
+@pytest.fixture
+def agent(client_for):
+    return client_for("agent", "agent")
+
+
+@pytest.fixture
+def reviewer(client_for):
+    return client_for("reviewer", "reviewer")
+
+
+@pytest.fixture
+def lead(client_for):
+    return client_for("lead", "lead")
+
+
+class Project(NamedTuple):
+    name: str
+    root: object
+    repository: object
+
+
+@pytest.fixture
+def project(server, tmp_path):
+    """Make and register a checkout, without a trial run. With `tested=False` it has no test command."""
+
+    def make(files, tested=True, **policy):
+        name = f"project-{next(numbers)}"
+        root = make_checkout(tmp_path.resolve() / name, files)
+        policy = {"python": sys.executable, "test_command": PYTEST_COMMAND if tested else ""} | policy
+        return Project(name, root, register(root, name, policy, OPERATOR))
+
+    return make
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """An installation of the test's own, not yet started."""
+    own = Installation(tmp_path / "home")
+    yield own
+    own.stop()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = find_browser()
+    assert program, "Chromium is not installed; scripts/test installs it"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails the test on any script error or breach of the content security policy."""
+    context = browser.new_context(viewport={"width": 1440, "height": 900})
+    tab, complaints = context.new_page(), []
+    tab.on("pageerror", lambda error: complaints.append(error))
+    tab.on("console", lambda message: "Content Security Policy" in message.text and complaints.append(message.text))
+    yield tab
+    context.close()
+    assert complaints == []
+
+
+@pytest.fixture
+def lead_page(page, server, lead):
+    page.goto(server.url + create_sign_in_link(Account.objects.get(name="lead"), OPERATOR))
+    return page

@@ -1,0 +1,112 @@
+import json
+import signal
+import socket
+import stat
+import subprocess
+import sys
+
+import httpx
+import psutil
+
+from patchdiff.home import socket_folder
+from tests.support.api import Api, create
+from tests.support.checkouts import CALCULATOR, make_checkout
+from tests.support.installation import Installation, eventually
+
+
+def is_healthy(installation):
+    try:
+        return httpx.get(f"{installation.url}/healthz", trust_env=False, timeout=30).status_code == 200
+    except httpx.TransportError:
+        return False
+
+
+def child(installation, word):
+    for process in psutil.Process(installation.process.pid).children():
+        if process.status() != psutil.STATUS_ZOMBIE and word in " ".join(process.cmdline()):
+            return process
+    return None
+
+
+def are_gone(processes):
+    return not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
+
+
+def test_a_dead_child_is_restarted_and_its_work_taken_up(fresh, tmp_path):
+    slow = {"test_slow.py": "import time\n\n\ndef test_slow():\n    time.sleep(1)\n"}
+    fresh.start(make_checkout(tmp_path / "slow", slow))
+    change = Api(fresh.url, fresh.token("agent", "agent")).open("slow")
+    change.edit(create("note.txt", "x\n"))
+    change.post("/submit")
+    eventually(lambda: change.get("/verification")["status"] == "running")
+    for word in ("server.worker", "uvicorn", "bin/postgres"):
+        dead = child(fresh, word)
+        dead.kill()
+        eventually(lambda word=word, dead=dead: child(fresh, word) not in (None, dead))
+    eventually(lambda: is_healthy(fresh))
+    assert change.verdict()["status"] == "passed"
+
+    family = psutil.Process(fresh.process.pid).children(recursive=True)
+    assert fresh.stop(signal.SIGINT) == 0
+    eventually(lambda: are_gone(family), 5)
+
+
+def test_it_recovers_from_a_kill_and_a_stale_pid_file(tmp_path):
+    # Too long for a socket, and with a space.
+    deep = Installation(tmp_path / ("deep folder " * 9).strip())
+    token = deep.token("agent", "agent")
+    stranger = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])
+    try:
+        deep.start()
+        first_link, family = deep.link, psutil.Process(deep.process.pid).children()
+        pid_file = deep.home / "postgres/data/postmaster.pid"
+        lines = pid_file.read_text().splitlines()
+        deep.stop(signal.SIGKILL)
+        eventually(lambda: are_gone(family))
+        pid_file.write_text("\n".join([str(stranger.pid), *lines[1:]]) + "\n")
+
+        deep.start()
+        assert Api(deep.url, token).get("/repos")["results"] == []
+        assert stranger.poll() is None
+        assert httpx.get(deep.url + first_link[first_link.index("/sign-in") :], trust_env=False).status_code == 401
+    finally:
+        stranger.kill()
+        deep.stop()
+
+
+def test_the_installation_is_closed_to_others(server):
+    for private in (server.home, socket_folder(), server.home / "client.json", server.home / "keys/secret_key"):
+        assert stat.S_IMODE(private.stat().st_mode) & 0o077 == 0, private
+    query = "SELECT current_setting('fsync'), current_setting('listen_addresses')"
+    assert server.cli("dbshell", "--", "-Atc", query).stdout == "on|\n"
+    assert httpx.get(f"{server.url}/sign-in", headers={"Host": "other.example"}, trust_env=False).status_code == 400
+    assert "DEBUG" not in httpx.get(f"{server.url}/nothing", trust_env=False).text
+
+
+def test_a_start_that_cannot_work_says_why(server, fresh, tmp_path):
+    assert "already running" in server.cli("up", "--port=0").stderr
+    assert "git init" in fresh.cli("up", tmp_path).stderr
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        refused = fresh.cli("up", "--port", taken.getsockname()[1])
+    assert (refused.returncode, "--port" in refused.stderr) == (1, True)
+
+
+def test_doctor(server, tmp_path):
+    assert server.cli("doctor").returncode == 0
+    bare = server.cli("doctor", "--json", env={"PATH": str(tmp_path)})
+    missing = {result["name"]: result["next_action"] for result in json.loads(bare.stdout) if not result["ok"]}
+    assert bare.returncode == 1
+    assert "Install git" in missing["git"]
+
+
+def test_repo_add_shows_a_wrong_set_up(server, agent, tmp_path):
+    root = make_checkout(tmp_path / "needy", CALCULATOR | {"conftest.py": "import not_installed\n"})
+    assert server.cli("repo", "add", root, "--python", sys.executable).returncode == 0
+    trial = eventually(lambda: (trial := agent.get("/repos/needy")["trial"])["summary"] and trial)
+    assert trial["status"] == "incomplete"
+    assert "No module named 'not_installed'" in trial["summary"]
+    assert "already registered as needy" in server.cli("repo", "add", root, "--name", "twice").stderr
+    assert "cannot be run" in server.cli("repo", "set", "needy", "--python", tmp_path / "absent").stderr
+
+    server.cli("repo", "set", "needy", "--test-command", "python -m pytest --noconftest")
+    eventually(lambda: agent.get("/repos/needy")["trial"]["summary"] == "1 passed, 1 failed.")

@@ -1,0 +1,71 @@
+"""A real `patchdiff up`, and its command line."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+PROJECT = Path(__file__).parents[2]
+
+
+def eventually(look, seconds=60):
+    """What `look` returns, once that is true."""
+    deadline = time.monotonic() + seconds
+    while not (seen := look()):
+        assert time.monotonic() < deadline, f"Still {seen!r} after {seconds} s"
+        time.sleep(0.05)
+    return seen
+
+
+class Installation:
+    def __init__(self, home, program=None, **process_options):
+        self.home = Path(home)
+        self.program = program or Path(sys.executable).with_name("patchdiff")
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith("DJANGO_")}
+        self.environment["PATCHDIFF_HOME"] = str(home)
+        self.options = process_options
+        self.process = None
+
+    def launch(self, *arguments):
+        self.home.mkdir(parents=True, exist_ok=True)
+        with (self.home / "up.log").open("w") as log:
+            command = [self.program, "up", "--port=0", *arguments]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self.environment, **self.options)
+
+    def start(self, *arguments):
+        self.launch(*arguments)
+        eventually(lambda: "/sign-in/" in self.log or self.process.poll() is not None, 120)
+        assert self.process.poll() is None, self.log
+        self.link = re.search(r"(http://\S+)/sign-in/\S+", self.log)[0]
+        self.url = self.link.partition("/sign-in/")[0]
+        return self
+
+    @property
+    def log(self):
+        return (self.home / "up.log").read_text()
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process:
+            self.process.send_signal(how)
+            return self.process.wait(60)
+        return None
+
+    def cli(self, *arguments, stdin=b"", env=None, **options):
+        done = subprocess.run(
+            [self.program, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            env=self.environment | (env or {}),
+            timeout=180,
+            **self.options | options,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        return done
+
+    def token(self, name, role):
+        done = self.cli("token", "create", name, "--role", role)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()

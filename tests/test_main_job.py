@@ -1,0 +1,89 @@
+"""The whole story, through real processes and nothing but the outside interfaces."""
+
+import json
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.api import Api
+from tests.support.checkouts import CALCULATOR, contents, git, make_checkout, write
+from tests.support.installation import PROJECT, Installation, eventually
+
+
+def test_from_an_agents_worktree_to_published_files(fresh, page, tmp_path):
+    root = make_checkout(tmp_path / "calculator", CALCULATOR)
+    worktree = tmp_path / "agent"
+    git(root, "worktree", "add", "-q", worktree)
+    untouched = contents(root, with_git=True)
+    fresh.start(root)
+
+    write(worktree, {"calc.py": CALCULATOR["calc.py"].replace("a + b", "a - b")})
+    broken = fresh.cli("submit", "--from-git", "--title", "Halve exactly", "--wait", cwd=worktree)
+    assert broken.returncode == 1, broken.stderr
+    assert "test_calc.py::test_add passed on the base, and now fails" in broken.stdout
+
+    page.goto(fresh.link)
+    page.get_by_role("link", name="Halve exactly").click()
+    expect(page.locator(".tests", has_text="Broken")).to_contain_text("test_calc.py::test_add")
+    expect(page.locator(".tests", has_text="Already red")).to_contain_text("test_calc.py::test_half")
+    expect(page.get_by_role("button", name="Approve", exact=True)).to_have_count(0)
+
+    mended = {"calc.py": CALCULATOR["calc.py"].replace("//", "/"), "notes/why.md": "Halves are exact.\n"}
+    write(worktree, mended)
+    number = page.url.rpartition("/")[2]
+    good = fresh.cli("submit", "--from-git", "--change", number, "--wait", "--json", cwd=worktree)
+    assert good.returncode == 0, good.stdout
+    assert json.loads(good.stdout)["verification"]["tests"]["fixed"] == ["test_calc.py::test_half"]
+
+    page.get_by_role("link", name="Show the latest").click()
+    expect(page.locator(".tests", has_text="Fixed")).to_contain_text("test_calc.py::test_half")
+    expect(page.locator("tr.added .t-keyword").first).to_have_text("return")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_role("button", name="Publish")).to_be_visible()
+    assert contents(root, with_git=True) == untouched
+
+    page.get_by_role("button", name="Publish").click()
+    expect(page.locator(".change-header .badge")).to_have_text("Published")
+    assert contents(root) == contents(worktree)
+    assert fresh.cli("audit", "verify").returncode == 0
+
+
+def test_an_installed_wheel_runs_the_demo_from_beside_a_decoy(page, tmp_path):
+    run = {"check": True, "capture_output": True}
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, PROJECT], **run)
+    environment = tmp_path / "environment"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], **run)
+    install = ["--python", environment / "bin/python", "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl")]
+    subprocess.run([sys.executable, "-m", "pip", *install], **run)
+    # The dependencies are borrowed. A plain path does not bring the checkout's editable install with it.
+    [packages] = environment.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    decoy = tmp_path / "decoy"
+    write(decoy, {f"{name}.py": "raise SystemExit('the decoy was imported')" for name in ("index", "review")})
+    installed = Installation(tmp_path / "home", environment / "bin/patchdiff", cwd=decoy)
+    try:
+        installed.start("--demo")
+        eventually(lambda: "changes were sent" in installed.log)
+        agent = Api(installed.url, json.loads((installed.home / "client.json").read_text())["token"])
+        verdicts = {
+            change["title"]: agent.get(f"/changes/{change['id']}/verification", wait=60)
+            for change in agent.get("/changes")["results"]
+        }
+        assert verdicts["Simplify the VAT calculation"]["status"] == "failed"
+        assert verdicts["Ignore spaces in card numbers"]["status"] == "passed"
+        assert len(verdicts["Ignore spaces in card numbers"]["tests"]["preexisting"]) == 1
+        page.goto(installed.link)
+        page.get_by_role("link", name="Allow partial refunds").click()
+        expect(page.locator(".change-header")).to_have_css("position", "sticky")
+        page.get_by_role("button", name="Approve").click()
+        page.get_by_role("button", name="Publish").click()
+        expect(page.locator(".change-header .badge")).to_have_text("Published")
+        assert re.search(
+            r"def refund\(order: Order, amount", Path(installed.home, "demo/shop/shop/refunds.py").read_text()
+        )
+    finally:
+        installed.stop()
