@@ -4,7 +4,7 @@ import posixpath
 import re
 import unicodedata
 
-from patchdiff.edits.files import FOLDER, SUBMODULE, SYMLINK, File, Tree
+from patchdiff.edits.files import SUBMODULE, SYMLINK, File, Tree
 from patchdiff.errors import Refusal
 from patchdiff.limits import MAX_NAME_BYTES, MAX_PATH_BYTES
 
@@ -44,8 +44,7 @@ def check_place(tree: Tree, path: str) -> None:
     folder = ""
     for name in path.split("/"):
         here = posixpath.join(folder, name)
-        names = tree.listing(folder)
-        if here == path and names.get(name) == FOLDER:
+        if here == path and tree.listing(path):
             raise Refusal("path_exists", f"{path} is a folder.", "Choose another name.", path=path)
         if here != path and (file := tree.file(here)):
             raise _blocked_by(path, here, file)

@@ -1,12 +1,15 @@
 """The worker process: Celery, with a heartbeat that also runs the sweeps."""
 
+import contextlib
 import logging
 import os
+import signal
 import threading
 import warnings
 from typing import Any
 
 import django
+import psutil
 from celery import bootsteps
 from celery.exceptions import SecurityWarning
 from django.conf import settings
@@ -24,12 +27,24 @@ class Pulse(bootsteps.StartStopStep):
     requires = ("celery.worker.consumer.tasks:Tasks",)
 
     def start(self, parent: Any) -> None:
+        # Here, because Celery sets its own handlers just before.
+        signal.signal(signal.SIGTERM, _stop_now)
         self.stopped = threading.Event()
         threading.Thread(target=_pulse, args=[self.stopped], daemon=True).start()
 
     def stop(self, parent: Any) -> None:
         if hasattr(self, "stopped"):
             self.stopped.set()
+
+
+def _stop_now(*_: object) -> None:
+    """Celery's own shutdown waits for running tests and idle pools. A dropped job is taken up after the next start."""
+    children = psutil.Process().children()
+    for child in children:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            child.terminate()
+    psutil.wait_procs(children, timeout=1)
+    os._exit(0)
 
 
 def _pulse(stopped: threading.Event) -> None:
@@ -52,11 +67,7 @@ def main() -> None:
     app.steps["consumer"].add(Pulse)
     concurrency = os.environ.get("PATCHDIFF_WORKERS") or str(min(max(os.cpu_count() or 2, 2), 4))
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
-    try:
-        app.start(["--quiet", "worker", f"--concurrency={concurrency}", *quiet])
-    except SystemExit as stop:
-        # The queue's connection pools would hold the interpreter's own exit up for many seconds.
-        os._exit(1 if stop.code else 0)
+    app.start(["--quiet", "worker", f"--concurrency={concurrency}", *quiet])
 
 
 if __name__ == "__main__":

@@ -99,3 +99,11 @@ class Finding(models.Model):
     line = models.IntegerField(null=True)
     message = models.TextField()
     next_action = models.TextField()
+
+    @property
+    def headline(self) -> str:
+        return self.message.partition("\n")[0]
+
+    @property
+    def evidence(self) -> str:
+        return self.message.partition("\n")[2]

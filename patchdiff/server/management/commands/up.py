@@ -66,8 +66,7 @@ class Command(PlainCommand):
         lead = first_lead()
         link = url + create_sign_in_link(lead, OPERATOR)
         cleanup.enter_context(lock(READY_LOCK, wait=True))
-        # Celery's "cold" shutdown: a run that it drops is taken up again after the next start.
-        supervisor.add(Service("worker", _start_worker, signal.SIGQUIT))
+        supervisor.add(Service("worker", _start_worker, signal.SIGTERM))
         if root:
             call_command("repo", "add", str(root), "--if-new")
         connection.close()
@@ -114,7 +113,7 @@ def _start_worker() -> subprocess.Popen[bytes]:
     connection.close()
     environment = os.environ | {"CELERY_SKIP_CHECKS": "1"}
     command = python_command("patchdiff.server.worker")
-    return start_child(command, signal.SIGQUIT, cwd=home.home(), env=environment, stdout=subprocess.DEVNULL)
+    return start_child(command, signal.SIGTERM, cwd=home.home(), env=environment, stdout=subprocess.DEVNULL)
 
 
 def _start_web(host: str, port: int) -> subprocess.Popen[bytes]:
