@@ -1,5 +1,6 @@
-"""Adding a repository and editing its policy. Each is followed by a trial run of its tests."""
+"""Adding a repository and editing its policy. A new set-up of its tests is followed by a trial run."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from patchdiff.ledger.models import Repository
 from patchdiff.ledger.repositories import register
 from patchdiff.trail.chain import record
 from review.policy import policy_json, read_setting
+from review.policy.verification import VerificationPolicy
 from review.verify.detect import detect_python, detect_test_command, resolve_python
 from review.verify.jobs import queue_trial
 
@@ -48,7 +50,8 @@ def store_policy(repository: Repository, given: dict[str, Any], by: str) -> None
         if edits:
             repository.policy |= edits
             repository.save(update_fields=["policy"])
-            queue_trial(repository)
+            if edits.keys() & {setting.name for setting in fields(VerificationPolicy)}:
+                queue_trial(repository)
             record("policy_edited", by, repository=repository.name, edits={k: [before[k], v] for k, v in edits.items()})
 
 

@@ -1,6 +1,8 @@
 """Repositories: the trial run of their tests, and their policy."""
 
+from dataclasses import Field
 from pathlib import Path
+from typing import Any, get_args
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -13,7 +15,8 @@ from patchdiff.accounts.models import Role
 from patchdiff.git import current_branch
 from patchdiff.ledger.repositories import repository_named, visible_repositories
 from patchdiff.web.pages import go_to
-from review.policy import SETTINGS, policy_json
+from review.policy import SECTIONS, SETTINGS, policy_json
+from review.policy.setting import as_text, kind_of
 from review.repositories import edit_policy, repeat_trial
 from review.verify.queries import latest_trial
 
@@ -33,13 +36,21 @@ def repository_page(request: HttpRequest, actor: Actor, name: str) -> HttpRespon
         "branch": current_branch(Path(repository.path)),
         "trial": latest_trial(repository),
         "policy": policy,
-        "settings": [
-            {"name": name, "value": value, "kind": type(value).__name__, **SETTINGS[name].metadata}
-            for name, value in policy.items()
+        "sections": [
+            (title, [_control(setting, policy[setting.name]) for setting in section])
+            for title, section in SECTIONS.items()
         ],
         "is_lead": may(actor, Role.LEAD, repository.pk),
     }
     return render(request, "review/repository.html", context)
+
+
+def _control(setting: Field[Any], stored: Any) -> dict[str, Any]:
+    kind, value = kind_of(setting), as_text(setting, stored)
+    choices = {"switch": ("on", "off"), "choice": get_args(setting.type)}.get(kind)
+    # A browser drops the line breaks of a one-line input.
+    rows = min(value.count("\n") + 2, 10) if kind in ("lines", "document") or "\n" in value else 0
+    return {"name": setting.name, "value": value, "kind": kind, "choices": choices, "rows": rows, **setting.metadata}
 
 
 @require_POST

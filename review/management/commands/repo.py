@@ -1,25 +1,38 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, FileType
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+import yaml
+
+from patchdiff.documents import read_document
+from patchdiff.errors import Malformed
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.repositories import checkout_root, free_name, repository_named
 from patchdiff.ledger.snapshots import manifest
 from patchdiff.server.command import ServerCommand, subcommand
 from patchdiff.trail.chain import OPERATOR
 from review.api.repositories import repository_json
-from review.policy import SETTINGS, policy_json
+from review.policy import SECTIONS, SETTINGS, policy_json
+from review.policy.setting import kind_of
 from review.repositories import add_repository, store_policy
 
 
 def _add_settings(parser: ArgumentParser) -> None:
-    for name, setting in SETTINGS.items():
-        value = {bool: "on|off", int: "N"}.get(type(setting.default), "TEXT")
-        parser.add_argument(f"--{name.replace('_', '-')}", metavar=value, help=setting.metadata["meaning"])
+    parser.add_argument("--policy", type=FileType("rb"), metavar="FILE", help="settings from a JSON or YAML file")
+    for title, section in SECTIONS.items():
+        group = parser.add_argument_group(title)
+        for setting in section:
+            values = {"switch": "on|off", "number": "N", "text": "TEXT", "lines": "LINES", "document": "YAML"}
+            value = values.get(kind_of(setting)) or "|".join(get_args(setting.type))
+            meaning = setting.metadata["meaning"].replace("%", "%%")
+            group.add_argument(f"--{setting.name.replace('_', '-')}", metavar=value, help=meaning)
 
 
 def _given_settings(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: options[name] for name in SETTINGS if options[name] is not None}
+    saved = read_document(options["policy"].read(), "The policy", "policy_invalid") if options["policy"] else {}
+    if not isinstance(saved, dict):
+        raise Malformed("policy_invalid", "The policy file holds no settings.", "Write `name: value` for each.")
+    return saved | {name: options[name] for name in SETTINGS if options[name] is not None}
 
 
 class Command(ServerCommand):
@@ -54,7 +67,7 @@ class Command(ServerCommand):
         repository = repository_named(options["name"])
         store_policy(repository, _given_settings(options), OPERATOR)
         policy = policy_json(repository.policy)
-        self.report(options, "\n".join(f"{name}: {value}" for name, value in policy.items()), policy)
+        self.report(options, yaml.safe_dump(policy, sort_keys=False, allow_unicode=True, width=120).strip(), policy)
 
     def list(self, options: dict[str, Any]) -> None:
         rows = [repository_json(repository) for repository in Repository.objects.order_by("name")]
