@@ -1,12 +1,17 @@
 """What the demo's agent sends. Each change goes through the real API, and gets whatever verdict it earns."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from patchdiff.client.connection import Connection
 
 
 class DemoChange(NamedTuple):
     title: str
     requirement: str
-    operations: list[dict[str, Any]]
+    # The operations of one transaction, or a function that is given the agent and the open change's path, such as
+    # "/changes/7". The change is submitted afterwards, if it is still a draft.
+    work: list[dict[str, Any]] | Callable[[Connection, str], None]
 
 
 def replace(path: str, old: str, new: str) -> dict[str, Any]:

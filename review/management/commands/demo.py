@@ -15,7 +15,7 @@ from patchdiff.server.command import ServerCommand
 from patchdiff.trail.chain import OPERATOR
 from review import demo
 from review.changes.models import Change
-from review.demo.changes import CHANGES
+from review.demo.changes import CHANGES, DemoChange
 from review.repositories import add_repository
 
 
@@ -34,11 +34,20 @@ class Command(ServerCommand):
         sent = set(Change.objects.filter(overlay__repository=repository).values_list("title", flat=True))
         if unsent := [change for change in CHANGES if change.title not in sent]:
             agent = Connection(local_settings()["url"], create_token("demo-agent", Role.AGENT, repository, OPERATOR))
-            for title, requirement, operations in unsent:
-                number = agent.post(f"/repos/{repository.name}/changes", title=title, requirement=requirement)["id"]
-                agent.post(f"/changes/{number}/transactions", intent=title, operations=operations)
-                agent.post(f"/changes/{number}/submit")
+            for change in unsent:
+                _send(agent, repository.name, change)
         self.stdout.write(f"The demo's shop is in {root}; {len(CHANGES)} changes were sent to it.")
+
+
+def _send(agent: Connection, repository: str, change: DemoChange) -> None:
+    opened = agent.post(f"/repos/{repository}/changes", title=change.title, requirement=change.requirement)
+    path = f"/changes/{opened['id']}"
+    if callable(change.work):
+        change.work(agent, path)
+    else:
+        agent.post(f"{path}/transactions", intent=change.title, operations=change.work)
+    if agent.get(path)["state"] == "draft":
+        agent.post(f"{path}/submit")
 
 
 def _create_shop(root: Path) -> None:
