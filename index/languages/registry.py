@@ -1,0 +1,66 @@
+"""The languages that the index reads, and the way from a blob to its facts."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tree_sitter import Tree
+
+from index.languages.facts import Facts
+from index.languages.provenance import says_generated
+from patchdiff.syntax.grammars import language_of, parse
+
+# Raise it when the shape of facts changes. Each extractor has a version of its own for what it finds.
+FACTS_VERSION = 1
+
+
+class Extractor(NamedTuple):
+    # Takes the grammar's name, the tree and its UTF-8 source.
+    extract: Callable[[str, Tree, bytes], Facts]
+    version: int
+    # Its references are matched by name alone.
+    by_name: bool = False
+
+
+# By the grammar's name.
+EXTRACTORS: dict[str, Extractor] = {}
+
+
+class Unreadable(Exception):
+    """The blob yields no facts. The message says why."""
+
+
+def indexed_language(path: str) -> str | None:
+    language = language_of(path)
+    return language if language in EXTRACTORS else None
+
+
+def extractor_version(language: str) -> int:
+    return FACTS_VERSION * 1000 + EXTRACTORS[language].version
+
+
+def extract(language: str, content: bytes) -> Facts:
+    source = _as_utf8(content)
+    tree = parse(language, source)
+    if tree is None:
+        raise Unreadable("parsing took too long")
+    try:
+        facts = EXTRACTORS[language].extract(language, tree, source)
+    except RecursionError:
+        raise Unreadable("it is nested too deeply") from None
+    facts.generated = says_generated(source)
+    facts.has_errors = tree.root_node.has_error
+    return facts
+
+
+def _as_utf8(content: bytes) -> bytes:
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        content = content.decode("utf-16", "replace").encode()
+    if b"\0" in content[:8000]:
+        raise Unreadable("it is binary")
+    if content.isascii():
+        return content
+    try:
+        return content.decode("utf-8-sig").encode()
+    except UnicodeDecodeError:
+        # Any single-byte encoding keeps its lines, columns and ASCII names this way.
+        return content.decode("latin-1").encode()

@@ -1,0 +1,169 @@
+"""The questions that can be asked of one snapshot. Work is done on demand and kept; one thread asks at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from index.languages.facts import CLASS_KINDS, Definition
+from index.resolve.base import LanguageResolver
+from index.resolve.memo import TooDeep
+from index.resolve.model import Imported, Reason, Resolution, Source, Symbol, Use
+from index.resolve.registry import RESOLVERS
+from index.resolve.values import Is, Values
+
+Answer = TypeVar("Answer")
+
+
+class Resolver:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        resolvers = [resolver(source) for resolver in RESOLVERS]
+        self._by_language = {language: resolver for resolver in resolvers for language in resolver.languages}
+        self._by_path: dict[str, LanguageResolver] = {}
+        self._resolutions: dict[tuple[str, int], Resolution] = {}
+        self._references: dict[Symbol, list[Use]] = {}
+
+    def definition(self, symbol: Symbol) -> Definition:
+        return self._of(symbol.path).definition(symbol)
+
+    def resolve(self, path: str, number: int) -> Resolution:
+        if (resolution := self._resolutions.get((path, number))) is None:
+            try:
+                resolution = self._of(path).resolve(path, number)
+            except (TooDeep, RecursionError):
+                resolution = Resolution("unresolved", reason=Reason.TOO_DEEP)
+            self._resolutions[path, number] = resolution
+        return resolution
+
+    def outgoing(self, path: str) -> list[Use]:
+        """Every reference that the file makes, in the order of the source."""
+        facts = self.source.facts(path)
+        references = enumerate(facts.references if facts else ())
+        return _in_order(Use(path, number, reference, self.resolve(path, number)) for number, reference in references)
+
+    def references(self, symbol: Symbol) -> list[Use]:
+        """Every reference that has it among its targets, under whatever name."""
+        if symbol not in self._references:
+            self._references[symbol] = _in_order(self._uses(symbol))
+        return self._references[symbol]
+
+    def imported(self, path: str, number: int) -> Imported:
+        """The files that one of the file's imports names."""
+        language = self._of(path)
+        return _bounded(lambda: language.imported(path, language.facts(path).imports[number]), Imported("unresolved"))
+
+    def owner(self, symbol: Symbol) -> Symbol | None:
+        """The class that it is a member of."""
+        return _bounded(lambda: self._of(symbol.path).owner(symbol), None)
+
+    def members(self, symbol: Symbol) -> list[Symbol]:
+        """Without inherited ones."""
+        return _bounded(lambda: self._of(symbol.path).members(symbol), [])
+
+    def member(self, symbol: Symbol, name: str) -> list[Symbol]:
+        """What a class has under this name, by inheritance too."""
+        return _symbols(lambda: self._of(symbol.path).class_member(symbol, name, False))
+
+    def constructor(self, symbol: Symbol) -> list[Symbol]:
+        """The method that takes the arguments of a call to this class, if the repository has it."""
+        names = self._of(symbol.path).constructor_names
+        return next((found for name in names if (found := self.member(symbol, name))), [])
+
+    def bases(self, symbol: Symbol) -> list[Symbol]:
+        """Those within the repository."""
+        return _symbols(lambda: self._of(symbol.path).bases(symbol))
+
+    def ancestors(self, symbol: Symbol) -> list[Symbol]:
+        language = self._of(symbol.path)
+        implicit = _bounded(lambda: list(language.implicit_supertypes(symbol)), [])
+        return list(dict.fromkeys([*_symbols(lambda: language.lineage(symbol))[1:], *implicit]))
+
+    def subclasses(self, symbol: Symbol) -> list[Symbol]:
+        """At any distance, and with the implementations of an interface."""
+        found = {symbol}
+        waiting = [symbol]
+        while waiting:
+            fresh = set(self._direct_subclasses(waiting.pop())) - found
+            found |= fresh
+            waiting += fresh
+        return sorted(found - {symbol})
+
+    def overrides(self, symbol: Symbol) -> list[Symbol]:
+        """The members of subclasses that take its place."""
+        owner = self.owner(symbol)
+        name = self.definition(symbol).name
+        heirs = self.subclasses(owner) if owner else []
+        return sorted({member for heir in heirs for member in self.member(heir, name)} - {symbol})
+
+    def overridden(self, symbol: Symbol) -> list[Symbol]:
+        """The members of ancestors whose place it takes, nearest first."""
+        owner = self.owner(symbol)
+        name = self.definition(symbol).name
+        found = (
+            member for ancestor in (self.ancestors(owner) if owner else []) for member in self.member(ancestor, name)
+        )
+        return [member for member in dict.fromkeys(found) if member != symbol]
+
+    def unimplemented(self, symbol: Symbol) -> list[Symbol]:
+        """The abstract members that the class inherits and leaves so."""
+        return [
+            member
+            for ancestor in self.ancestors(symbol)
+            for member in self.members(ancestor)
+            if self.definition(member).abstract and member in self.member(symbol, self.definition(member).name)
+        ]
+
+    def _of(self, path: str) -> LanguageResolver:
+        if path not in self._by_path:
+            if (facts := self.source.facts(path)) is None:
+                raise KeyError(path)
+            self._by_path[path] = self._by_language[facts.language]
+        return self._by_path[path]
+
+    def _uses(self, symbol: Symbol, kind: str | None = None) -> Iterator[Use]:
+        language = self._of(symbol.path)
+        waiting = _bounded(lambda: list(language.search_names(symbol)), [])
+        searches = set(waiting)
+        searched = set()
+        while waiting:
+            name, only = waiting.pop()
+            for path in [only] if only else self.source.mentioning(name):
+                if (path, name) in searched:
+                    continue
+                searched.add((path, name))
+                for number in language.mentions(path, name):
+                    facts = language.facts(path)
+                    reference = facts.references[number]
+                    if kind and reference.kind != kind and not reference.alias:
+                        continue
+                    resolution = self.resolve(path, number)
+                    if symbol not in resolution.targets and symbol not in resolution.through:
+                        continue
+                    if kind in (None, reference.kind):
+                        yield Use(path, number, reference, resolution)
+                    local = facts.scopes[reference.scope].kind in ("function", "block")
+                    search = (reference.alias, path if local else None)
+                    if reference.alias and search not in searches:
+                        searches.add(search)
+                        waiting.append(search)
+
+    def _direct_subclasses(self, symbol: Symbol) -> Iterator[Symbol]:
+        for use in self._uses(symbol, "inherit"):
+            heir = Symbol(use.path, use.reference.within)
+            if self.definition(heir).kind in CLASS_KINDS and use.resolution.reason != Reason.UNKNOWN_RECEIVER:
+                yield heir
+        yield from _bounded(lambda: list(self._of(symbol.path).implicit_subtypes(symbol)), [])
+
+
+def _bounded(question: Callable[[], Answer], otherwise: Answer) -> Answer:
+    try:
+        return question()
+    except (TooDeep, RecursionError):
+        return otherwise
+
+
+def _symbols(question: Callable[[], Values]) -> list[Symbol]:
+    return [value.symbol for value in _bounded(question, ()) if value.kind == Is.SYMBOL]
+
+
+def _in_order(uses: Iterable[Use]) -> list[Use]:
+    return sorted(uses, key=lambda use: (use.path, use.reference.line, use.reference.column, use.number))
