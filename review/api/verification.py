@@ -17,6 +17,7 @@ from review.api.changes import Revision
 from review.changes.queries import change_numbered
 from review.decisions.gate import waived_keys
 from review.verify import attribution, models
+from review.verify.causes import CAUSES
 from review.verify.queries import latest_verification, run_numbered
 
 MAX_WAIT_SECONDS = 60
@@ -39,6 +40,7 @@ class Finding(Shape):
     message = serializers.CharField()
     next_action = serializers.CharField()
     waived = serializers.BooleanField()
+    details = serializers.DictField(help_text="For a failing test: cause, test, assertion, expected, actual, frame.")
 
 
 class Tests(Shape):
@@ -57,8 +59,21 @@ class Gap(Shape):
     why = serializers.CharField()
 
 
+class Layer(Shape):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    status = serializers.ChoiceField([*models.Status.values, "skipped"])
+    seconds = serializers.FloatField(allow_null=True)
+    budget_seconds = serializers.IntegerField()
+    summary = serializers.CharField()
+
+
 class Run(Shape):
+    id = serializers.IntegerField()
+    layer = serializers.CharField()
+    suite = serializers.CharField()
     side = serializers.CharField()
+    cached = serializers.BooleanField()
     command = serializers.CharField()
     exit_code = serializers.IntegerField(allow_null=True)
     seconds = serializers.FloatField()
@@ -70,6 +85,9 @@ class Verification(Shape):
     step = serializers.CharField()
     revision = Revision()
     sandbox = serializers.ChoiceField(["on", "off"])
+    network = serializers.ChoiceField(["on", "off"])
+    cause = serializers.ChoiceField(CAUSES, allow_null=True)
+    layers = Layer(many=True)
     findings = Finding(many=True)
     tests = Tests()
     not_verified = Gap(many=True)
@@ -84,6 +102,9 @@ def verification_json(request: Request, verification: models.Verification) -> di
         "step": verification.step,
         "revision": {"number": revision.number, "digest": revision.digest},
         "sandbox": "off" if verification.sandbox_off else "on",
+        "network": "on" if verification.network_on else "off",
+        "cause": verification.cause or None,
+        "layers": verification.shown_layers,
         "findings": [
             {
                 "id": finding.pk,
@@ -94,23 +115,18 @@ def verification_json(request: Request, verification: models.Verification) -> di
                 "message": finding.message,
                 "next_action": finding.next_action,
                 "waived": finding.key in waived,
+                "details": finding.details,
             }
             for finding in verification.findings.order_by("pk")
         ],
         "tests": asdict(attribution.Tests()) | verification.tests,
         "not_verified": [{"what": what, "why": why} for what, why in verification.not_verified],
-        "runs": [
-            {
-                "side": side,
-                "command": run.command,
-                "exit_code": run.exit_code,
-                "seconds": round(run.seconds, 2),
-                "log_url": request.build_absolute_uri(f"/api/v1/runs/{run.pk}/log"),
-            }
-            for side, run in (("base", verification.base_run), ("change", verification.change_run))
-            if run
-        ],
+        "runs": [run | {"log_url": _log_url(request, run["id"])} for run in verification.runs],
     }
+
+
+def _log_url(request: Request, run: int) -> str:
+    return request.build_absolute_uri(f"/api/v1/runs/{run}/log")
 
 
 @extend_schema(parameters=[Wait], responses=Verification)

@@ -1,7 +1,7 @@
 """What a check reports."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from patchdiff.canonical import digest_of
 
@@ -18,6 +18,8 @@ class Found:
     line: int | None = None
     # Tells findings of one code and place apart where the message can differ between runs: a test's id, say.
     subject: str = ""
+    # For programs, as JSON: a failure's cause, expected and actual, say.
+    details: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def key(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from review.checks.finding import Found, Gap, Report, Severity
+from review.verify.causes import ENVIRONMENT
 from review.verify.junit import FAILED, PASSED, SKIPPED, UNCOLLECTED, Result
 
 MAX_FINDINGS_OF_A_KIND = 30
@@ -34,9 +35,10 @@ class Tests:
 INCOMPLETE = "tests_incomplete"
 
 
-def incomplete(report: Report, what: str, why: str, next_action: str = "") -> None:
+def incomplete(report: Report, what: str, why: str, next_action: str = "", cause: str = ENVIRONMENT) -> None:
     next_action = next_action or "Mend the repository's test set-up, or accept the change without this evidence."
-    report.findings.append(Found(INCOMPLETE, "confirm", f"Not verified: {what}. {why}", next_action, subject=what))
+    message = f"Not verified: {what}. {why}"
+    report.findings.append(Found(INCOMPLETE, "confirm", message, next_action, subject=what, details={"cause": cause}))
     report.not_verified.append(Gap(what, why))
 
 

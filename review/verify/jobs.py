@@ -4,8 +4,9 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any, Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
+from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
@@ -14,6 +15,7 @@ from patchdiff.celery import ring
 from patchdiff.ledger.models import Repository
 from review.changes.models import Change, Revision
 from review.verify.models import PENDING, Job, Status, Trial, Verification
+from review.verify.slots import free_slot
 
 J = TypeVar("J", bound=Job)
 JOBS: tuple[type[Job], ...] = (Trial, Verification)
@@ -21,10 +23,11 @@ BEAT_SECONDS = 0.5
 SILENCE = timedelta(seconds=10)
 # A job that takes its worker down with it must not do so for ever.
 MAX_ATTEMPTS = 5
+WAITING = "Waiting for other runs to finish"
 
 
-def queue_verification(revision: Revision) -> None:
-    ring(Verification.task, Verification.objects.create(revision=revision).pk)
+def queue_verification(revision: Revision, *, fresh: bool = False) -> None:
+    ring(Verification.task, Verification.objects.create(revision=revision, fresh=fresh).pk)
 
 
 def cancel_verifications(change: Change) -> None:
@@ -46,17 +49,37 @@ def resend_lost() -> None:
     for model in JOBS:
         with transaction.atomic():
             silent = model._default_manager.filter(status__in=PENDING, heard_at__lt=Now() - SILENCE)
+            silent = silent.exclude(step=WAITING)
             lost = list(silent.select_for_update(skip_locked=True).values_list("pk", flat=True))
             model._default_manager.filter(pk__in=lost).update(status=Status.QUEUED, step="", heard_at=Now())
             for number in lost:
                 ring(model.task, number)
+    _ring_for_waiting()
+
+
+def _ring_for_waiting() -> None:
+    """Offer the jobs that have waited longest for a slot to whichever worker has one."""
+    waiting = [
+        (since, model.task, number)
+        for model in JOBS
+        for since, number in model._default_manager.filter(status=Status.QUEUED, step=WAITING)
+        .order_by("created_at")
+        .values_list("created_at", "pk")[: settings.PATCHDIFF_RUNS]
+    ]
+    for _, task, number in sorted(waiting)[: settings.PATCHDIFF_RUNS]:
+        ring(task, number)
+
+
+class NoSlot(Exception):
+    """The job went back to the queue, so that its process is free for quick work."""
 
 
 class Claim(Generic[J]):
     """A worker's hold on a job. `lost` is set once the job was cancelled or given to another worker."""
 
-    def __init__(self, job: J) -> None:
+    def __init__(self, job: J, slot: IO[bytes] | None) -> None:
         self.job = job
+        self.slot = slot
         self.lost = threading.Event()
 
     @property
@@ -69,6 +92,14 @@ class Claim(Generic[J]):
             self.lost.set()
         return not self.lost.is_set()
 
+    def take_slot(self, **values: Any) -> None:
+        """Go on with a slot for runs, or store `values` and leave the job to wait for one."""
+        self.slot = self.slot or free_slot()
+        if self.slot is None:
+            # Waiting is not a failed attempt.
+            self.update(status=Status.QUEUED, step=WAITING, attempt=F("attempt") - 1, **values)
+            raise NoSlot
+
     def finish(self, status: Status, **values: Any) -> bool:
         return self.update(status=status, step="", finished_at=Now(), **values)
 
@@ -77,18 +108,25 @@ class Claim(Generic[J]):
 def claimed(model: type[J], number: int) -> Iterator[Claim[J] | None]:
     """Yields None if the job is not waiting any more."""
     jobs = model._default_manager.filter(pk=number)
-    with transaction.atomic():
-        won = jobs.filter(status=Status.QUEUED).update(status=Status.RUNNING, attempt=F("attempt") + 1, heard_at=Now())
-        claim = Claim(jobs.get()) if won else None
-    if claim is None:
+    slot = None
+    if jobs.filter(step=WAITING).exists() and not (slot := free_slot()):
         yield None
         return
+    with transaction.atomic():
+        running = {"status": Status.RUNNING, "step": "", "attempt": F("attempt") + 1, "heard_at": Now()}
+        claim = Claim(jobs.get(), slot) if jobs.filter(status=Status.QUEUED).update(**running) else None
     done = threading.Event()
-    threading.Thread(target=_beat, args=[claim, done], daemon=True).start()
+    if claim:
+        threading.Thread(target=_beat, args=[claim, done], daemon=True).start()
     try:
-        yield claim
+        with contextlib.suppress(NoSlot):
+            yield claim
     finally:
         done.set()
+        if held := claim.slot if claim else slot:
+            held.close()
+    if claim and claim.slot:
+        _ring_for_waiting()
 
 
 def _beat(claim: Claim[Any], done: threading.Event) -> None:

@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import models
 from django.db.models.functions import Now
 
 from patchdiff.database import JSONText
 from patchdiff.ledger.models import Repository
-from review.changes.models import Revision
+from review.changes.models import Change, Revision
 
 
 class Status(models.TextChoices):
@@ -42,18 +44,26 @@ class Job(models.Model):
 
 
 class Run(models.Model):
-    """One run of a repository's tests on one snapshot."""
+    """One run of a command on one snapshot: a suite's tests, a linter, a generator."""
 
     repository = models.ForeignKey(Repository, models.PROTECT, related_name="+", db_index=False)
+    suite = models.TextField(default="")
     snapshot = models.TextField()
     # A digest of all else that decides the result: command, interpreter, installed packages, limits.
     environment = models.TextField()
     command = models.TextField()
+    # The test ids and files that were asked for; null for all.
+    asked = JSONText(null=True)
+    # Whether the results can stand for a later run of the same tests.
+    reusable = models.BooleanField(default=False)
+    # Whether the exit code is all that is known.
+    coarse = models.BooleanField(default=False)
     sandboxed = models.BooleanField()
+    network = models.BooleanField(default=False)
     exit_code = models.IntegerField(null=True)
     # Why the run's results are not whole; empty when they are.
     problem = models.TextField(default="")
-    # Test id to `junit.Result`; null when there was no report.
+    # Test id to `results.Result`; null when there was no report.
     results = JSONText(null=True)
     log = models.TextField()
     seconds = models.FloatField()
@@ -81,13 +91,45 @@ class Verification(Job):
     task = "verify"
 
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="verifications")
-    base_run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
-    change_run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
+    # A repeat that was asked for, which uses no earlier run.
+    fresh = models.BooleanField(default=False)
+    # Each layer's name, title, status, seconds, budget and summary.
+    layers = JSONText(default=list)
+    # As `Evidence.cite` lists them.
+    runs = JSONText(default=list)
+    # One of `causes.CAUSES`, unless it passed.
+    cause = models.TextField(default="")
     # `attribution.Tests`, as a dict.
     tests = JSONText(default=dict)
+    # Whether a block kept a layer from running.
     tests_skipped = models.BooleanField(default=False)
+    # The keys of the findings that must be confirmed before the tests can run.
+    awaited = JSONText(default=list)
     sandbox_off = models.BooleanField(default=False)
+    network_on = models.BooleanField(default=False)
     not_verified = JSONText(default=list)
+
+    @property
+    def shown_layers(self) -> list[dict[str, Any]]:
+        """With those that a cancellation cut short marked as such."""
+        cut = {"status": Status.CANCELLED} if self.status == Status.CANCELLED else {}
+        return [layer | cut if layer["status"] in PENDING else layer for layer in self.layers]
+
+
+class DraftRun(Job):
+    """A run of tests on a change as it stands. It moves no state, and is no evidence for a reviewer."""
+
+    task = "draft_run"
+
+    change = models.ForeignKey(Change, models.PROTECT, related_name="+")
+    base = models.TextField()
+    snapshot = models.TextField()
+    # `ChangedFile`s, as in a revision.
+    files = JSONText()
+    # Test ids and files; null for those that a verification would choose.
+    asked = JSONText(null=True)
+    # Findings, tests, gaps and runs, once it has finished.
+    outcome = JSONText(default=dict)
 
 
 class Finding(models.Model):
@@ -99,6 +141,7 @@ class Finding(models.Model):
     line = models.IntegerField(null=True)
     message = models.TextField()
     next_action = models.TextField()
+    details = JSONText(default=dict)
 
     @property
     def headline(self) -> str:

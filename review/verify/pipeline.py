@@ -1,119 +1,136 @@
-"""One verification, from claim to verdict: the checks, then the tests on base and change."""
+"""One verification, from claim to verdict: each layer in turn, up to the first that fails."""
 
 import logging
-from dataclasses import asdict, dataclass, field
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, transaction
 
 from patchdiff.canonical import storable
-from patchdiff.edits.files import SYMLINK
 from patchdiff.errors import Refusal
-from patchdiff.ledger.blobs import read_blob
-from patchdiff.ledger.overlays import ChangedFile, entries_after
-from patchdiff.syntax.grammars import language_of
 from patchdiff.trail.chain import SERVER
 from review.changes.models import State
 from review.changes.revisions import files_of
 from review.changes.states import locked, move, note
-from review.checks.finding import Gap, Report
-from review.checks.syntax import check_syntax
+from review.checks.finding import Found, Gap
 from review.decisions.gate import settle, waived_keys
-from review.policy import policy_from
-from review.verify.attribution import INCOMPLETE, Tests, attribute, incomplete
+from review.verify.attribution import incomplete
+from review.verify.causes import VERIFIER, overall_cause
+from review.verify.evidence import Clock, Evidence
 from review.verify.jobs import Claim
-from review.verify.models import Finding, Run, Status, Verification
-from review.verify.sandbox.workspace import CannotRun
-from review.verify.suite import earlier_run, prepare_suite, run_suite, side_of
+from review.verify.layers import LAYERS, Layer
+from review.verify.models import Finding, Status, Verification
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass
-class Evidence(Report):
-    tests: Tests = field(default_factory=Tests)
-    tests_skipped: bool = False
-    sandbox_off: bool = False
-    base_run: Run | None = None
-    change_run: Run | None = None
+SKIPPED = "skipped"
 
 
 def run_verification(claim: Claim[Verification]) -> None:
-    evidence = Evidence()
+    revision = claim.job.revision
+    evidence = Evidence(
+        repository=revision.change.repository,
+        base=revision.base,
+        snapshot=revision.snapshot,
+        files=files_of(revision),
+        revision=revision,
+        waived=waived_keys(revision),
+        fresh=claim.job.fresh,
+        clock=Clock(claim.lost),
+        say=lambda step: claim.update(step=step),
+    )
+    layers = [layer for layer in LAYERS if layer.applies(evidence)]
+    progress = [_waiting(layer, evidence) for layer in layers]
+    # What an earlier attempt found is found again.
+    claim.job.findings.all().delete()
+    for layer, shown in zip(layers, progress, strict=True):
+        if evidence.status() == Status.FAILED or claim.is_hopeless:
+            shown["status"] = SKIPPED
+            continue
+        if layer.sandboxed:
+            claim.take_slot(layers=progress)
+        shown["status"] = Status.RUNNING
+        if not _store(claim, evidence, step=layer.title, layers=progress):
+            return
+        shown |= _run_layer(layer, evidence)
+    _note_skipped(claim, evidence, [shown["title"] for shown in progress if shown["status"] == SKIPPED])
+    _conclude(claim, evidence, progress)
+
+
+def _waiting(layer: Layer, evidence: Evidence) -> dict[str, Any]:
+    named = {"name": layer.name, "title": layer.title, "budget_seconds": layer.seconds(evidence.policy)}
+    return named | {"status": Status.QUEUED, "seconds": None, "summary": ""}
+
+
+def _run_layer(layer: Layer, evidence: Evidence) -> dict[str, Any]:
+    started, first = time.monotonic(), len(evidence.findings)
+    evidence.layer, evidence.clock.deadline = layer.name, started + layer.seconds(evidence.policy)
+    summary = attempt(layer.run, evidence, f"the {layer.title.lower()}")
+    return {"status": evidence.status(first), "seconds": round(time.monotonic() - started, 2), "summary": summary}
+
+
+def attempt(work: Callable[[Evidence], str], evidence: Evidence, what: str) -> str:
+    """Whatever keeps `work` from finishing leaves the evidence incomplete."""
     try:
-        if claim.is_hopeless:
-            raise CannotRun("The worker died on each attempt.", "See the server's log, and submit again.")
-        _gather(claim, evidence)
+        return work(evidence)
     except Refusal as obstacle:
-        incomplete(evidence, "the tests", obstacle.message, obstacle.next_action)
+        incomplete(evidence, what, obstacle.message, obstacle.next_action)
     except (OperationalError, InterfaceError):
         # The job falls silent, and is taken up again when the database is back.
         raise
     except Exception as error:
-        logger.exception("Verification %s broke down", claim.job.pk)
-        incomplete(evidence, "the change", f"The verifier broke down: {error!r}", "See the server's log.")
-    _conclude(claim, evidence)
+        logger.exception("Verifying %s broke down", what)
+        incomplete(evidence, what, f"The verifier broke down: {error!r}", "See the server's log.", cause=VERIFIER)
+    return "Could not finish"
 
 
-def _gather(claim: Claim[Verification], evidence: Evidence) -> None:
-    revision = claim.job.revision
-    repository, files = revision.change.repository, files_of(revision)
-    evidence.sandbox_off = not policy_from(repository.policy).sandbox
-    claim.update(step="Checking syntax", sandbox_off=evidence.sandbox_off)
-    _check_files(evidence, files)
-    if _status(evidence, waived_keys(revision)) == Status.FAILED:
-        evidence.tests_skipped = True
-        evidence.not_verified.append(Gap("the tests", "They are not run until the blocks are mended or waived."))
-        return
-    suite = prepare_suite(repository, revision.base, claim.lost)
-    if claim.update(step="Running the tests on the base"):
-        evidence.base_run = earlier_run(suite, revision.base) or run_suite(suite, revision.base)
-    if evidence.base_run and claim.update(step="Running the tests on the change"):
-        evidence.change_run = run_suite(suite, revision.snapshot)
-        sides = side_of(evidence.base_run), side_of(evidence.change_run)
-        evidence.tests = attribute(evidence, *sides, touched=entries_after(files).keys())
+def _note_skipped(claim: Claim[Verification], evidence: Evidence, titles: list[str]) -> None:
+    if claim.is_hopeless:
+        why, advice = "The worker died on each attempt.", "See the server's log, and submit again."
+        incomplete(evidence, "the change", why, advice, cause=VERIFIER)
+    else:
+        why = "They are not run until the blocks are mended or waived."
+        evidence.not_verified += [Gap(f"the {title.lower()}", why) for title in titles]
 
 
-def _check_files(report: Report, files: list[ChangedFile]) -> None:
-    for file in files:
-        if file.after and file.after.mode != SYMLINK and language_of(file.path):
-            same_language = file.before and language_of(file.old_path) == language_of(file.path)
-            before = read_blob(file.before.blob, file.old_path) if file.before and same_language else b""
-            check_syntax(report, file.path, before, read_blob(file.after.blob, file.path))
+@transaction.atomic
+def _store(claim: Claim[Verification], evidence: Evidence, **values: Any) -> bool:
+    """Show the evidence so far. False if the job is no longer ours."""
+    policy = evidence.policy
+    values |= {"tests": asdict(evidence.tests), "not_verified": evidence.not_verified, "runs": evidence.runs}
+    if not claim.update(sandbox_off=not policy.sandbox, network_on=policy.network or not policy.sandbox, **values):
+        return False
+    unsaved = evidence.findings[claim.job.findings.count() :]
+    Finding.objects.bulk_create(_row(claim.job, found) for found in unsaved)
+    return True
 
 
-def _status(evidence: Evidence, waived: set[str]) -> Status:
-    if any(found.severity == "block" and found.key not in waived for found in evidence.findings):
-        return Status.FAILED
-    return Status.INCOMPLETE if any(found.code == INCOMPLETE for found in evidence.findings) else Status.PASSED
+def _row(verification: Verification, found: Found) -> Finding:
+    return Finding(
+        verification=verification,
+        key=found.key,
+        code=found.code,
+        severity=found.severity,
+        path=storable(found.path),
+        line=found.line,
+        message=storable(found.message),
+        next_action=storable(found.next_action),
+        details=found.details,
+    )
 
 
-def _conclude(claim: Claim[Verification], evidence: Evidence) -> None:
-    verification, revision = claim.job, claim.job.revision
+def _conclude(claim: Claim[Verification], evidence: Evidence, progress: list[dict[str, Any]]) -> None:
+    verification, revision, status = claim.job, claim.job.revision, evidence.status()
     change = revision.change
     with locked(change):
-        status = _status(evidence, waived_keys(revision))
-        if not claim.finish(
-            status,
-            tests=asdict(evidence.tests),
-            tests_skipped=evidence.tests_skipped,
-            sandbox_off=evidence.sandbox_off,
-            not_verified=evidence.not_verified,
-            base_run=evidence.base_run,
-            change_run=evidence.change_run,
-        ):
+        if not _store(claim, evidence, layers=progress):
             return
-        Finding.objects.bulk_create(
-            Finding(
-                verification=verification,
-                key=found.key,
-                code=found.code,
-                severity=found.severity,
-                path=storable(found.path),
-                line=found.line,
-                message=storable(found.message),
-                next_action=found.next_action,
-            )
-            for found in evidence.findings
+        claim.finish(
+            status,
+            cause=overall_cause(status, [found for found in evidence.findings if found.key not in evidence.waived]),
+            tests_skipped=any(shown["status"] == SKIPPED for shown in progress),
+            awaited=evidence.awaited,
         )
         note(
             change,
@@ -125,7 +142,8 @@ def _conclude(claim: Claim[Verification], evidence: Evidence) -> None:
             status=status,
             findings=[[found.code, found.severity, found.key] for found in evidence.findings],
             tests_ran=evidence.tests.ran,
-            sandbox_off=evidence.sandbox_off,
+            sandbox_off=not evidence.policy.sandbox,
+            network_on=evidence.policy.network,
         )
         move(change, State.NEEDS_WORK if status == Status.FAILED else State.IN_REVIEW, SERVER)
         settle(change, SERVER)

@@ -17,6 +17,7 @@ def run_trial(claim: Claim[Trial]) -> None:
     if claim.is_hopeless:
         claim.finish(Status.INCOMPLETE, summary="The worker died on each attempt.", next_action="See the server's log.")
         return
+    claim.take_slot()
     try:
         snapshot = rescan(repository)
         run = run_suite(prepare_suite(repository, snapshot, claim.lost), snapshot)
