@@ -137,6 +137,10 @@ CELERY_BROKER_POOL_LIMIT = 2
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# How many runs a worker has in the sandbox at once.
+PATCHDIFF_RUNS = max(int(os.environ.get("PATCHDIFF_WORKERS") or min(max(os.cpu_count() or 2, 2), 4)), 1)
+# The spare processes keep checks and indexing moving while every slot for runs is taken.
+CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + 2
 CELERY_IMPORTS = ["review.verify.tasks"]
 
 # Functions that each worker calls every few seconds.

@@ -65,9 +65,8 @@ def main() -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)
     django.setup()
     app.steps["consumer"].add(Pulse)
-    concurrency = os.environ.get("PATCHDIFF_WORKERS") or str(min(max(os.cpu_count() or 2, 2), 4))
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
-    app.start(["--quiet", "worker", f"--concurrency={concurrency}", *quiet])
+    app.start(["--quiet", "worker", *quiet])
 
 
 if __name__ == "__main__":
