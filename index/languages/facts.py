@@ -1,6 +1,6 @@
 """What one blob says, in any language. Facts never depend on the blob's path or on another file.
 
-Lines count from 1. Columns count code points from 1. Offsets count bytes of the UTF-8 text, and only order things.
+Lines count from 1. Columns count code points from 0. Offsets count bytes of the UTF-8 text, and only order things.
 Definitions, imports, scopes and references name each other by their position in their list.
 """
 
@@ -158,16 +158,18 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     has_errors: bool = False
     # Whatever else the language's resolver needs.
     extra: dict[str, Any] = {}
+    # Further names under which the search for references must find this file.
+    also_mentioned: list[str] = []
 
     def defined_names(self) -> set[str]:
         return {definition.name for definition in self.definitions[1:]}
 
     def mentioned_names(self) -> set[str]:
-        return {reference.name for reference in self.references}
+        return {reference.name for reference in self.references}.union(self.also_mentioned)
 
 
 def empty_facts(language: str, lines: int) -> Facts:
-    module = Definition("", "module", "", -1, 1, 1, 1, max(lines, 1), scope=0)
+    module = Definition("", "module", "", -1, 1, 0, 1, max(lines, 1), scope=0)
     return Facts(language, [module], [Scope("module", -1, 0)])
 
 

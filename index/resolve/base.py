@@ -1,6 +1,6 @@
 """Scopes, members and the flow of values, as far as languages share them. Each language overrides what differs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from index.languages.facts import (
@@ -29,6 +29,8 @@ class LanguageResolver:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.memo = Memo()
+        # The `Resolver` puts its search here. That resolves references itself, so no memoised method may ask it.
+        self.subclasses: Callable[[Symbol], list[Symbol]] = lambda _symbol: []
         self._facts: dict[str, Facts] = {}
         self._named: dict[str, tuple[Symbol, ...]] = {}
         self._members_named: dict[str, tuple[Symbol, ...]] = {}
@@ -93,6 +95,10 @@ class LanguageResolver:
     def search_names(self, symbol: Symbol) -> Iterable[tuple[str, str | None]]:
         """The names under which references to it start out, each with the one path to search, or None for all."""
         return [(self.definition(symbol).name, None)]
+
+    def passes_on(self, symbol: Symbol, path: str, reference: Reference) -> bool:
+        """Whether uses of the reference's alias can have the symbol as their target."""
+        return True
 
     # From a reference to its resolution
 

@@ -54,6 +54,8 @@ class Reason:
     OVERRIDDEN = "overridden"
     # A parameter or a local variable.
     LOCAL = "local"
+    # A string that looks like a dotted name, but names nothing here. `outgoing` leaves it out.
+    NOT_A_NAME = "not_a_name"
     TOO_DEEP = "too_deep"
 
 

@@ -18,9 +18,12 @@ class Resolver:
         self.source = source
         resolvers = [resolver(source) for resolver in RESOLVERS]
         self._by_language = {language: resolver for resolver in resolvers for language in resolver.languages}
+        for resolver in resolvers:
+            resolver.subclasses = self.subclasses
         self._by_path: dict[str, LanguageResolver] = {}
         self._resolutions: dict[tuple[str, int], Resolution] = {}
         self._references: dict[Symbol, list[Use]] = {}
+        self._heirs: dict[Symbol, set[Symbol]] = {}
 
     def definition(self, symbol: Symbol) -> Definition:
         return self._of(symbol.path).definition(symbol)
@@ -38,7 +41,8 @@ class Resolver:
         """Every reference that the file makes, in the order of the source."""
         facts = self.source.facts(path)
         references = enumerate(facts.references if facts else ())
-        return _in_order(Use(path, number, reference, self.resolve(path, number)) for number, reference in references)
+        uses = (Use(path, number, reference, self.resolve(path, number)) for number, reference in references)
+        return _in_order(use for use in uses if use.resolution.reason != Reason.NOT_A_NAME)
 
     def references(self, symbol: Symbol) -> list[Use]:
         """Every reference that has it among its targets, under whatever name."""
@@ -82,7 +86,9 @@ class Resolver:
         found = {symbol}
         waiting = [symbol]
         while waiting:
-            fresh = set(self._direct_subclasses(waiting.pop())) - found
+            if (base := waiting.pop()) not in self._heirs:
+                self._heirs[base] = set(self._direct_subclasses(base))
+            fresh = self._heirs[base] - found
             found |= fresh
             waiting += fresh
         return sorted(found - {symbol})
@@ -133,7 +139,7 @@ class Resolver:
                 for number in language.mentions(path, name):
                     facts = language.facts(path)
                     reference = facts.references[number]
-                    if kind and reference.kind != kind and not reference.alias:
+                    if kind and reference.kind != kind and not (reference.alias and reference.kind != "call"):
                         continue
                     resolution = self.resolve(path, number)
                     if symbol not in resolution.targets and symbol not in resolution.through:
@@ -142,7 +148,7 @@ class Resolver:
                         yield Use(path, number, reference, resolution)
                     local = facts.scopes[reference.scope].kind in ("function", "block")
                     search = (reference.alias, path if local else None)
-                    if reference.alias and search not in searches:
+                    if reference.alias and search not in searches and language.passes_on(symbol, path, reference):
                         searches.add(search)
                         waiting.append(search)
 

@@ -1,0 +1,197 @@
+"""The facts of one file while they are being collected, and where the walk stands."""
+
+import re
+from bisect import bisect_right
+from hashlib import blake2b
+from itertools import accumulate
+from typing import Any
+
+from tree_sitter import Node
+
+from index.languages.facts import (
+    END_OF_FILE,
+    Binding,
+    Definition,
+    Expression,
+    Op,
+    Reference,
+    Scope,
+    empty_facts,
+)
+from index.languages.python.operations import Py
+
+MAX_ALTERNATIVES = 12
+MAX_SIGNATURE = 1000
+
+_COMMENT = re.compile(rb"#[^\n]*|\\\r?\n")
+# Bytes that UTF-8 never uses stand in for what would count as a comment or as layout outside a string.
+_IN_STRING = bytes.maketrans(b"# \t\n\\", b"\xf8\xf9\xfa\xfb\xfc")
+_IN_DOCSTRING = bytes.maketrans(b"#", b"\xf8")
+
+
+def either(alternatives: list[Expression]) -> Expression:
+    distinct: list[Expression] = []
+    for alternative in alternatives:
+        if alternative not in distinct:
+            if len(distinct) == MAX_ALTERNATIVES:
+                return None
+            distinct.append(alternative)
+    return distinct[0] if len(distinct) == 1 else [Op.UNION, *distinct]
+
+
+class Frame:
+    """A module, class, function or lambda that is being walked."""
+
+    def __init__(self, scope: int, definition: int, outer: "Frame | None", kind: str) -> None:
+        self.scope, self.definition, self.outer, self.kind = scope, definition, outer, kind
+        # Local variables so far. Reading one is not a reference.
+        self.variables: set[str] = set(outer.variables) if outer else set()
+        self.declared: dict[str, Expression] = {}
+        # Names under `global` or `nonlocal`, with the frame that they belong to.
+        self.foreign: dict[str, Frame] = {}
+        # The class around it, and what its method calls the instance.
+        self.owner: int = definition if kind == "class" else outer.owner if outer else 0
+        self.self_name: str = outer.self_name if outer and kind == "function" else ""
+        self.returned: list[Expression] = []
+        self.yielded: list[Expression] = []
+        self.block_end = END_OF_FILE
+        self.loop_start = END_OF_FILE
+        # What the current block has certainly assigned.
+        self.assigned: dict[str, Expression] = {}
+
+
+class Builder:
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+        # In ASCII, offsets are positions in the text too, which spares decoding each name.
+        self.ascii = source.decode() if source.isascii() else ""
+        self.line_starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
+        self.facts = empty_facts("python", len(self.line_starts) - 1 - source.endswith(b"\n"))
+        self.references = self.facts.references
+        self.module = self.frame = Frame(0, 0, None, "module")
+        self.scope = 0
+        self.within = 0
+        self.optional_imports = False
+        self.type_checking = False
+        # By scope and name: the definition of each variable, and everything that is assigned to it.
+        self.variables: dict[tuple[int, str], tuple[int, list[Expression]]] = {}
+        # Assignments to `self.name`: class, name, statement, type and value.
+        self.attributes: list[tuple[int, Node, Node, Expression, Expression]] = []
+        self._masked = bytearray(source)
+        self._spans: dict[int, list[tuple[int, int]]] = {}
+        # The start of each block, and its number of statements: all that indentation means.
+        self.block_starts: list[int] = []
+        self.block_sizes: list[int] = []
+        self._last_column = (0, 0)
+
+    def text(self, node: Node) -> str:
+        return self.between(node.start_byte, node.end_byte)
+
+    def between(self, start: int, end: int) -> str:
+        return self.ascii[start:end] if self.ascii else self.source[start:end].decode("utf-8", "replace")
+
+    def line(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def column(self, line: int, offset: int) -> int:
+        start = self.line_starts[line - 1]
+        if self.ascii:
+            return offset - start
+        # Counting on from the last answer keeps one huge line from taking quadratic time.
+        known, column = self._last_column if self._last_column[0] >= start else (start, 0)
+        column += len(self.between(known, offset)) if known <= offset else -len(self.between(offset, known))
+        self._last_column = (offset, column)
+        return column
+
+    def refer(self, name: str, kind: str, offset: int, receiver: Expression = None) -> int:
+        line = bisect_right(self.line_starts, offset)
+        column = offset - self.line_starts[line - 1] if self.ascii else self.column(line, offset)
+        references = self.references
+        references.append(Reference(name, kind, line, column, offset, self.scope, self.within, receiver))
+        return len(references) - 1
+
+    def open_scope(self, kind: str, definition: int) -> int:
+        self.facts.scopes.append(Scope(kind, self.scope, definition))
+        self.scope = len(self.facts.scopes) - 1
+        return self.scope
+
+    def bind(self, name: str, value: Expression, start: int) -> None:
+        frame = self.frame
+        if name in frame.foreign:
+            self.facts.scopes[frame.foreign[name].scope].bindings.setdefault(name, []).append(Binding(value))
+            return
+        binding = Binding(value, start, frame.block_end, frame.loop_start)
+        self.facts.scopes[self.scope].bindings.setdefault(name, []).append(binding)
+        frame.assigned[name] = value
+
+    def bind_local(self, name: str, value: Expression, start: int) -> None:
+        frame = self.frame
+        frame.variables.add(name)
+        self.bind(name, [Py.DECLARED, frame.declared[name], value] if name in frame.declared else value, start)
+
+    def narrow(self, name: str, value: Expression, start: int, end: int) -> None:
+        bindings = self.facts.scopes[self.scope].bindings
+        if name in bindings and name in self.frame.variables:
+            bindings[name].append(Binding(value, start, end, temporary=True))
+
+    def define(self, name: Node, kind: str, parent: int, whole: Node, replacing: int = 0) -> int:
+        definitions = self.facts.definitions
+        text, line = self.text(name), self.line(name.start_byte)
+        outer = definitions[parent]
+        definition = Definition(
+            text,
+            kind,
+            f"{outer.qualified}.{text}" if parent else text,
+            parent,
+            line,
+            self.column(line, name.start_byte),
+            self.line(whole.start_byte),
+            self.line(max(whole.end_byte - 1, name.start_byte)),
+        )
+        number = replacing or len(definitions)
+        definitions[number : number + 1] = [definition]
+        self._spans.setdefault(number, []).append((whole.start_byte, whole.end_byte))
+        return number
+
+    def define_variable(self, name: Node, parent: int, statement: Node) -> tuple[int, list[Expression]]:
+        key = (self.facts.definitions[parent].scope, self.text(name))
+        if key not in self.variables:
+            number = self.define(name, "attribute" if parent else "variable", parent, statement)
+            start = statement.start_byte
+            head = self.between(start, min(statement.end_byte, start + 120))
+            self.facts.definitions[number].signature = head.partition("\n")[0].rstrip()
+            self.variables[key] = (number, [])
+        elif not parent and (spans := self._spans[self.variables[key][0]])[-1][0] != statement.start_byte:
+            spans.append((statement.start_byte, statement.end_byte))
+        return self.variables[key]
+
+    def note(self, key: str, number: int, value: Any) -> None:
+        self.facts.extra.setdefault(key, {})[number] = value
+
+    def mask_string(self, start: int, end: int, docstring: bool = False) -> None:
+        self._masked[start:end] = self.source[start:end].translate(_IN_DOCSTRING if docstring else _IN_STRING)
+
+    def one_line(self, start: int, end: int) -> str:
+        """The source without comments and line breaks. Its strings must have been walked."""
+        text = self.between(start, end)
+        if "\n" not in text:
+            return text[:MAX_SIGNATURE]
+        kept, at = [], start
+        for comment in _COMMENT.finditer(self._masked, start, end):
+            kept.append(self.between(at, comment.start()))
+            at = comment.end()
+        text = " ".join([*kept, self.between(at, end)])
+        text = re.sub(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}])", "", text[: 4 * MAX_SIGNATURE])
+        return re.sub(r"\s*\n\s*", " ", text)[:MAX_SIGNATURE]
+
+    def set_fingerprints(self) -> None:
+        code = _COMMENT.sub(lambda found: b" " * len(found[0]), self._masked)
+        self._spans[0] = [(0, len(code))]
+        for number, spans in self._spans.items():
+            digest = blake2b(digest_size=8)
+            for start, end in spans:
+                digest.update(code[start:end].translate(None, b" \t\r\n\f"))
+                first, last = bisect_right(self.block_starts, start), bisect_right(self.block_starts, end - 1)
+                if first < last:
+                    digest.update(repr(self.block_sizes[first:last]).encode())
+            self.facts.definitions[number].fingerprint = digest.hexdigest()

@@ -1,0 +1,403 @@
+"""Walks expressions: notes their references, and returns how their value comes about."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from tree_sitter import Node
+
+from index.languages.facts import UNKNOWN_RECEIVER, Arguments, Expression, Op
+from index.languages.python import strings
+from index.languages.python.builder import Builder, Frame, either
+from index.languages.python.nodes import (
+    ATTRIBUTE,
+    CALL,
+    DICTIONARY_SPLAT,
+    IDENTIFIER,
+    KEYWORD_ARGUMENT,
+    LIST_SPLAT,
+    by_kind,
+    parts,
+)
+from index.languages.python.operations import NONE, STRING, Extra, Py
+
+# Enough to follow a value through `cast`, `zip` or a generic function.
+ARGUMENTS_KEPT = 3
+
+_OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
+_OPERATORS |= {"&": "__and__", "^": "__xor__", "@": "__matmul__", "<<": "__lshift__", ">>": "__rshift__"}
+_PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
+_arguments = lru_cache(4096)(Arguments)
+
+
+def visit(builder: Builder, node: Node | None) -> Expression:
+    return None if node is None else HANDLERS.get(node.kind_id, children)(builder, node)
+
+
+def children(builder: Builder, node: Node) -> Expression:
+    for child in node.named_children:
+        HANDLERS.get(child.kind_id, children)(builder, child)
+    return None
+
+
+def named(builder: Builder, node: Node, kind: str) -> Expression:
+    """An expression whose last identifier is a reference of this kind."""
+    kind_id = node.kind_id
+    if kind_id == ATTRIBUTE:
+        return _attribute(builder, node, kind)
+    if kind_id == IDENTIFIER:
+        return builder.refer(builder.text(node), kind, node.start_byte)
+    return HANDLERS.get(kind_id, children)(builder, node)
+
+
+def _identifier(builder: Builder, node: Node) -> Expression:
+    start = node.start_byte
+    name = builder.ascii[start : node.end_byte] or builder.text(node)
+    frame = builder.frame
+    if name in frame.variables:
+        return [Op.SELF, frame.owner] if name == frame.self_name else [Op.NAME, builder.scope, name, start]
+    return builder.refer(name, "read", start) if name else None
+
+
+def _attribute(builder: Builder, node: Node, kind: str = "read") -> Expression:
+    found = node.named_children
+    first, last = found[0], found[-1]
+    # The grammar reads `[*a.b()]` as `[(*a).b()]`.
+    if (kind_id := first.kind_id) == LIST_SPLAT:
+        receiver = visit(builder, first.named_child(0))
+    else:
+        receiver = HANDLERS.get(kind_id, children)(builder, first)
+    start = last.start_byte
+    name = builder.ascii[start : last.end_byte] or builder.text(last)
+    return builder.refer(name, kind, start, UNKNOWN_RECEIVER if receiver is None else receiver) if name else None
+
+
+def call(builder: Builder, node: Node, kind: str = "call") -> Expression:
+    found = node.named_children
+    function, listed = found[0], found[-1]
+    if function.kind_id == LIST_SPLAT:
+        function = function.named_children[0]
+    callee = named(builder, function, kind)
+    nodes: list[Node] = []
+    values: list[Expression] = []
+    keywords: tuple[str, ...] = ()
+    star = double_star = False
+    for argument in listed.named_children if listed.type == "argument_list" else [listed]:
+        kind_id = argument.kind_id
+        if kind_id == KEYWORD_ARGUMENT:
+            pair = argument.named_children
+            keywords += (builder.text(pair[0]),)
+            HANDLERS.get(pair[-1].kind_id, children)(builder, pair[-1])
+        elif kind_id in (LIST_SPLAT, DICTIONARY_SPLAT):
+            star, double_star = star or kind_id == LIST_SPLAT, double_star or kind_id == DICTIONARY_SPLAT
+            children(builder, argument)
+        elif not argument.is_extra:
+            nodes.append(argument)
+            values.append(HANDLERS.get(kind_id, children)(builder, argument))
+    if isinstance(callee, int) and (reference := builder.references[callee]).kind == kind:
+        reference.arguments = _arguments(len(nodes), keywords, star, double_star)
+        if reference.name in _SPECIAL_CALLS and (special := _special_call(builder, callee, nodes, values)):
+            return special
+    return [Op.CALL, callee, *(() if star else values[:ARGUMENTS_KEPT])]
+
+
+def _special_call(builder: Builder, callee: int, nodes: list[Node], values: list[Expression]) -> Expression:
+    reference = builder.references[callee]
+    if reference.name == "super":
+        if reference.receiver is None and builder.frame.owner:
+            return [Op.SUPER, builder.frame.owner, *values[:1]]
+    elif reference.name == "globals":
+        builder.facts.extra[Extra.OPEN_MODULE] = True
+    elif reference.name == "cast":
+        if len(nodes) == 2 and values[0] is STRING:
+            return [Op.INSTANCE, strings.quoted_type(builder, nodes[0])]
+    elif nodes:
+        member = strings.names_in_call(builder, callee, nodes, values)
+        if member is not None and reference.name == "getattr":
+            return [Op.UNION, member, *values[2:]]
+    return None
+
+
+_SPECIAL_CALLS = strings.NAMING_CALLS | {"super", "globals", "cast"}
+
+
+def _string(builder: Builder, node: Node) -> Expression:
+    start, end = node.start_byte, node.end_byte
+    builder.mask_string(start, end)
+    if builder.source[start] not in b"\"'":
+        for part in node.named_children:
+            if part.type == "interpolation":
+                children(builder, part)
+    elif end - start < strings.MAX_NAME_BYTES:
+        strings.dotted_name(builder, start, end)
+    return STRING
+
+
+def _concatenation(builder: Builder, node: Node) -> Expression:
+    children(builder, node)
+    return STRING
+
+
+def _subscript(builder: Builder, node: Node) -> Expression:
+    container, *keys = parts(node)
+    value = visit(builder, container)
+    held = [visit(builder, key) for key in keys]
+    key_type = keys[0].type if len(keys) == 1 else ""
+    if key_type == "slice":
+        return [Py.SLICE, value]
+    if key_type == "integer" and len(digits := builder.text(keys[0])) < 3 and digits.isdigit():
+        return [Op.ITEM, value, int(digits)]
+    # It may turn out to be a generic type, as in `Rows = list[Row]`.
+    return [Op.ITEM, value, None, *held]
+
+
+def _sequence(name: str) -> Callable[[Builder, Node], Expression]:
+    def walk(builder: Builder, node: Node) -> Expression:
+        held = [
+            HANDLERS.get(item.kind_id, children)(builder, item) for item in node.named_children if not item.is_extra
+        ]
+        if not held:
+            return [Op.BUILTIN, name]
+        return [Op.BUILTIN, name, *held] if name == "tuple" and len(held) <= 6 else [Op.BUILTIN, name, either(held)]
+
+    return walk
+
+
+def _dictionary(builder: Builder, node: Node) -> Expression:
+    keys: list[Expression] = []
+    values: list[Expression] = []
+    for entry in node.named_children:
+        if entry.type == "pair":
+            pair = entry.named_children
+            keys.append(visit(builder, pair[0]))
+            values.append(visit(builder, pair[-1]))
+        elif not entry.is_extra:
+            keys.append(children(builder, entry))
+            values.append(None)
+    return [Op.BUILTIN, "dict", either(keys), either(values)] if keys else [Op.BUILTIN, "dict"]
+
+
+def _comprehension(builder: Builder, node: Node) -> Expression:
+    body, *clauses = parts(node)
+    frame, outer = builder.frame, builder.scope
+    variables, assigned, frame.variables, frame.assigned = frame.variables, frame.assigned, set(frame.variables), {}
+    for clause in clauses:
+        if clause.type == "for_in_clause":
+            target, *sources = parts(clause)
+            # The first iterable is evaluated outside, where the names of a class are still in sight.
+            iterable = either([visit(builder, source) for source in sources])
+            if builder.scope == outer:
+                builder.open_scope("block", builder.within)
+            assign(builder, target, [Op.ELEMENT, iterable], clause, node.start_byte)
+        else:
+            for condition in parts(clause):
+                narrow(builder, test(builder, condition)[0], node.start_byte, node.end_byte)
+    held = [visit(builder, part) for part in (parts(body) if body.type == "pair" else [body])]
+    builder.scope, frame.variables, frame.assigned = outer, variables, assigned
+    return [Op.BUILTIN, {"dictionary_comprehension": "dict", "set_comprehension": "set"}.get(node.type, "list"), *held]
+
+
+def _lambda(builder: Builder, node: Node) -> Expression:
+    listed = node.child_by_field_name("parameters")
+    names = []
+    for parameter in parts(listed) if listed else ():
+        visit(builder, parameter.child_by_field_name("value"))
+        names.append(builder.text(parameter.named_children[0] if parameter.named_child_count else parameter))
+    outer, scope = builder.frame, builder.scope
+    builder.frame = Frame(builder.open_scope("function", builder.within), builder.within, outer, "function")
+    if outer.self_name in names:
+        builder.frame.self_name = ""
+    for name in names:
+        builder.bind_local(name, None, 0)
+    result = visit(builder, node.child_by_field_name("body"))
+    builder.frame, builder.scope = outer, scope
+    return [Op.BUILTIN, "Callable", result]
+
+
+def _walrus(builder: Builder, node: Node) -> Expression:
+    found = node.named_children
+    value = visit(builder, found[-1])
+    # It binds outside any comprehension.
+    scope, builder.scope = builder.scope, builder.frame.scope
+    assign(builder, found[0], value, node, node.end_byte)
+    builder.scope = scope
+    return value
+
+
+def _binary(builder: Builder, node: Node) -> Expression:
+    operator = node.child_by_field_name("operator")
+    rights = []
+    # A sum of a thousand terms is nested a thousand deep, to the left.
+    while node.type == "binary_operator":
+        found = node.named_children
+        node = found[0]
+        rights.append(found[-1])
+    left = visit(builder, node)
+    others = [visit(builder, right) for right in reversed(rights)]
+    if left is STRING or left is None:
+        return left
+    method = _OPERATORS.get(operator.type if operator else "")
+    return [Py.OPERATOR, left, method, either(others)] if method else None
+
+
+def _boolean(builder: Builder, node: Node) -> Expression:
+    operator = node.child_by_field_name("operator")
+    if operator and operator.type == "and":
+        return _conjunction(builder, node)[1]
+    return either([visit(builder, operand) for operand in _operands(node, "or")])
+
+
+def _operands(node: Node, operator: str) -> list[Node]:
+    operands = []
+    while node.type == "boolean_operator" and (sign := node.child_by_field_name("operator")) and sign.type == operator:
+        found = node.named_children
+        node = found[0]
+        operands.append(found[-1])
+    return [node, *reversed(operands)]
+
+
+def _conditional(builder: Builder, node: Node) -> Expression:
+    found = parts(node)
+    if len(found) != 3:
+        return children(builder, node)
+    if_true, if_false = test(builder, found[1])
+    narrow(builder, if_true, found[0].start_byte, found[0].end_byte)
+    narrow(builder, if_false, found[2].start_byte, found[2].end_byte)
+    return either([visit(builder, found[0]), visit(builder, found[2])])
+
+
+Proven = list[tuple[str, Expression]]
+
+
+def test(builder: Builder, node: Node) -> tuple[Proven, Proven]:
+    """Walks a condition. Returns the types of local variables if it is true, and if it is false."""
+    kind = node.type
+    if kind in ("not_operator", "parenthesized_expression") and len(inner := parts(node)) == 1:
+        if_true, if_false = test(builder, inner[0])
+        return (if_false, if_true) if kind == "not_operator" else (if_true, if_false)
+    if kind == "boolean_operator":
+        if len(operands := _operands(node, "or")) == 1:
+            return _conjunction(builder, node)[0], []
+        excluded: Proven = []
+        for operand in operands:
+            if_false = test(builder, operand)[1]
+            narrow(builder, if_false, operand.end_byte, node.end_byte)
+            excluded += if_false
+        return [], excluded
+    match visit(builder, node):
+        case [Op.CALL, int(callee), [Op.NAME, _, name, _], types] if builder.references[callee].name == "isinstance":
+            several = isinstance(types, list) and types[:2] == [Op.BUILTIN, "tuple"]
+            return [(name, [Op.INSTANCE, [Op.UNION, *types[2:]] if several else types])], []
+    return [], []
+
+
+def _conjunction(builder: Builder, node: Node) -> tuple[Proven, Expression]:
+    *leading, last = _operands(node, "and")
+    if not leading:
+        return [], children(builder, node)
+    proven: Proven = []
+    for operand in leading:
+        if_true = test(builder, operand)[0]
+        narrow(builder, if_true, operand.end_byte, node.end_byte)
+        proven += if_true
+    if last.kind_id == CALL and builder.source.startswith(b"isinstance", last.start_byte):
+        return proven + test(builder, last)[0], None
+    return proven, visit(builder, last)
+
+
+def narrow(builder: Builder, proven: Proven, start: int, end: int) -> None:
+    for name, value in proven:
+        builder.narrow(name, value, start, end)
+
+
+def assign(
+    builder: Builder, target: Node, value: Expression, statement: Node, start: int, declared: Expression = None
+) -> None:
+    """Binds the names in `target` from the offset `start` on."""
+    kind_id = target.kind_id
+    if kind_id == IDENTIFIER:
+        _assign_name(builder, target, value, statement, start, declared)
+    elif kind_id == ATTRIBUTE:
+        written = _attribute(builder, target, "write")
+        if isinstance(written, int) and builder.references[written].receiver == [Op.SELF, builder.frame.owner]:
+            builder.attributes.append((builder.frame.owner, target.named_children[-1], statement, declared, value))
+    elif target.type in _PATTERNS:
+        starred = False
+        targets = parts(target)
+        for position, part in enumerate(targets):
+            starred = starred or "splat" in part.type
+            plain = len(targets) == 1 and b"," not in builder.source[part.end_byte : target.end_byte]
+            item: Expression = value if plain else None if starred else [Op.ITEM, value, position]
+            assign(builder, part, item, statement, start)
+    elif target.type in ("list_splat_pattern", "list_splat", "as_pattern_target", "parenthesized_expression"):
+        for part in parts(target):
+            assign(builder, part, [Op.BUILTIN, "list"] if "splat" in target.type else value, statement, start)
+    else:
+        visit(builder, target)
+
+
+def _assign_name(
+    builder: Builder, target: Node, value: Expression, statement: Node, start: int, declared: Expression
+) -> None:
+    name, frame = builder.text(target), builder.frame
+    home = frame.foreign.get(name, frame)
+    if home.kind == "function" or builder.scope != frame.scope:
+        if declared is not None:
+            frame.declared[name] = declared
+        if name == frame.self_name:
+            frame.self_name = ""
+        builder.bind_local(name, value, start)
+        return
+    number, values = builder.define_variable(target, home.definition, statement)
+    known = bool(values)
+    if known:
+        builder.refer(name, "write", target.start_byte, [Py.THIS_MODULE] if home.kind == "module" else None)
+    values.append(value)
+    if declared is not None:
+        builder.facts.definitions[number].type = declared
+    if not known or home is frame:
+        builder.bind(name, [Op.DEFINITION, number], start)
+
+
+def _yield(builder: Builder, node: Node) -> Expression:
+    found = parts(node)
+    value = visit(builder, found[0]) if found else NONE
+    delegates = any(child.type == "from" for child in node.children)
+    builder.frame.yielded.append([Op.ELEMENT, value] if delegates else value)
+    return None
+
+
+def _only_child(builder: Builder, node: Node) -> Expression:
+    found = parts(node)
+    return visit(builder, found[0]) if len(found) == 1 else children(builder, node)
+
+
+def _constant(value: Expression) -> Callable[[Builder, Node], Expression]:
+    return lambda _builder, _node: value
+
+
+HANDLERS: dict[int, Callable[[Builder, Node], Expression]] = by_kind(
+    {
+        "identifier": _identifier,
+        "attribute": _attribute,
+        "call": call,
+        "string": _string,
+        "concatenated_string": _concatenation,
+        "subscript": _subscript,
+        "list": _sequence("list"),
+        "set": _sequence("set"),
+        "tuple expression_list": _sequence("tuple"),
+        "dictionary": _dictionary,
+        "list_comprehension set_comprehension dictionary_comprehension generator_expression": _comprehension,
+        "lambda": _lambda,
+        "named_expression": _walrus,
+        "binary_operator": _binary,
+        "boolean_operator": _boolean,
+        "conditional_expression": _conditional,
+        "yield": _yield,
+        "await parenthesized_expression expression_statement": _only_child,
+        "keyword_argument": lambda builder, node: visit(builder, node.named_children[-1]),
+        "integer float true false": _constant([Op.BUILTIN, "int"]),
+        "none": _constant(NONE),
+        "comment ellipsis pass_statement": _constant(None),
+    }
+)

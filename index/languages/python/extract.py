@@ -1,0 +1,61 @@
+"""The facts of a Python file, from one walk over its tree."""
+
+import re
+
+from tree_sitter import Tree
+
+from index.languages.facts import Binding, Facts, Op
+from index.languages.python import definitions, statements
+from index.languages.python.builder import Builder, either
+from index.languages.python.expressions import HANDLERS
+from index.languages.python.operations import Extra
+
+VERSION = 1
+
+_CHANGES_EXPORTS = re.compile(rb"\b__all__\.(extend|append|remove)\(")
+
+# Statements hold expressions, and after a syntax error the reverse, so one table serves both.
+HANDLERS.update(statements.HANDLERS)
+
+
+def extract(_language: str, tree: Tree, source: bytes) -> Facts:
+    builder = Builder(source)
+    facts = builder.facts
+    definitions.block(builder, definitions.body(builder, facts.definitions[0], tree.root_node))
+    _define_attributes(builder)
+    for number, values in builder.variables.values():
+        facts.definitions[number].value = either(values)
+    if facts.exports is not None and _CHANGES_EXPORTS.search(source):
+        facts.extra[Extra.OPEN_EXPORTS] = True
+    _mark_exported(facts)
+    builder.set_fingerprints()
+    return facts
+
+
+def _define_attributes(builder: Builder) -> None:
+    """Done last, since `self.name = ...` defines nothing if the class has a property or method of that name."""
+    for owner, name, statement, declared, value in builder.attributes:
+        scope, text = builder.facts.definitions[owner].scope, builder.text(name)
+        bindings = builder.facts.scopes[scope].bindings
+        if text in bindings and (scope, text) not in builder.variables:
+            continue
+        number, values = builder.define_variable(name, owner, statement)
+        definition = builder.facts.definitions[number]
+        if text not in bindings:
+            # No name in the class's own body reaches it.
+            bindings[text] = [Binding([Op.DEFINITION, number], len(builder.source) + 1)]
+            definition.modifiers.append("instance")
+        values.append(value)
+        if definition.type is None:
+            definition.type = declared
+
+
+def _mark_exported(facts: Facts) -> None:
+    listed = None if Extra.OPEN_EXPORTS in facts.extra else facts.exports
+    for definition in facts.definitions[1:]:
+        name, parent = definition.name, facts.definitions[definition.parent]
+        public = not name.startswith("_") or (name.startswith("__") and name.endswith("__"))
+        if parent.kind == "module":
+            definition.exported = name in listed if listed is not None else public or name in (facts.exports or ())
+        else:
+            definition.exported = public and parent.exported and parent.kind == "class"

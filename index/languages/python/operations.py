@@ -1,0 +1,35 @@
+"""The operations that Python adds to `Op`, and the keys of its `Facts.extra`."""
+
+from typing import Any, Final
+
+from index.languages.facts import Op
+
+
+class Py:
+    CLASS: Final = "cls"  # [definition]: the first parameter of a class method
+    DECLARED: Final = "declared"  # [type, value]: an assignment to an annotated name
+    ENTER: Final = "enter"  # [context manager]
+    OPERATOR: Final = "operator"  # [left operand, name of the method]
+    SLICE: Final = "slice"  # [sequence]
+    FIXTURE: Final = "fixture"  # [reference]: what pytest passes for that parameter
+    TYPE_VARIABLE: Final = "typevar"  # [name, bound]
+    # Receivers of names in strings.
+    DOTTED: Final = "dotted"  # [what precedes the name, whether it is certainly meant as one]
+    THIS_MODULE: Final = "module"  # []
+    COMPUTED: Final = "computed"  # [object, the literal start of the name]: getattr(object, "on_" + event)
+
+
+class Extra:
+    # By the number of a definition.
+    DECORATORS: Final = "decorators"  # expressions, outermost first
+    OVERLOADS: Final = "overloads"  # [required names, positional names, all names or None for any, result type]
+    FIXTURES: Final = "fixtures"  # the name that tests ask for
+    # `__all__` is partly computed.
+    OPEN_EXPORTS: Final = "open_exports"
+    # The module writes to `globals()`.
+    OPEN_MODULE: Final = "open_module"
+    PYTEST_PLUGINS: Final = "pytest_plugins"
+
+
+NONE: Final[list[Any]] = [Op.UNION]
+STRING: Final[list[Any]] = [Op.BUILTIN, "str"]
