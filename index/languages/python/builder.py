@@ -98,7 +98,7 @@ class Builder:
         if self.ascii:
             return offset - start
         # Counting on from the last answer keeps one huge line from taking quadratic time.
-        known, column = self._last_column if self._last_column[0] >= start else (start, 0)
+        known, column = self._last_column if start <= self._last_column[0] < self.line_starts[line] else (start, 0)
         column += len(self.between(known, offset)) if known <= offset else -len(self.between(offset, known))
         self._last_column = (offset, column)
         return column
