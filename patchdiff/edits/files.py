@@ -1,6 +1,7 @@
 """What edits work on: files, and a read-only tree of them."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 REGULAR = "100644"
@@ -32,10 +33,15 @@ class MemoryTree:
         return self.files.get(path)
 
     def listing(self, folder: str) -> Mapping[str, str]:
-        prefix = f"{folder}/" if folder else ""
-        names = {}
+        return self._folders.get(folder, {})
+
+    @cached_property
+    def _folders(self) -> dict[str, dict[str, str]]:
+        folders: dict[str, dict[str, str]] = {}
         for path, file in self.files.items():
-            if path.startswith(prefix):
-                name, slash, _ = path[len(prefix) :].partition("/")
-                names[name] = FOLDER if slash else file.mode
-        return names
+            mode = file.mode
+            while path:
+                path, _, name = path.rpartition("/")
+                folders.setdefault(path, {})[name] = mode
+                mode = FOLDER
+        return folders

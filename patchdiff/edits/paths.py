@@ -11,11 +11,26 @@ from patchdiff.limits import MAX_NAME_BYTES, MAX_PATH_BYTES
 # Windows also reaches .git as "GIT~1" and with trailing dots or spaces; macOS ignores these invisible marks.
 GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
 IGNORED_BY_MACOS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+MAX_DEPTH = 100
+MAX_LINK_HOPS = 40
 
 
 def invalid(path: str, why: str, next_action: str = "", **details: str) -> Refusal:
     next_action = next_action or "Name the file from the repository's top folder, such as src/app.py."
-    return Refusal("path_invalid", f"The path {path[:300]!r} {why}.", next_action, path=path[:300], **details)
+    shown = path[:300].encode(errors="replace").decode().replace("\0", "?")
+    return Refusal("path_invalid", f"The path {path[:300]!r} {why}.", next_action, path=shown, **details)
+
+
+def is_well_spelled(path: str) -> bool:
+    try:
+        check_spelling(path)
+    except Refusal:
+        return False
+    return True
+
+
+def _is_git_folder(name: str) -> bool:
+    return GIT_FOLDER.fullmatch(IGNORED_BY_MACOS.sub("", name)) is not None
 
 
 def check_spelling(path: str) -> None:
@@ -30,12 +45,14 @@ def check_spelling(path: str) -> None:
     if len(encoded) > MAX_PATH_BYTES or any(len(name) > MAX_NAME_BYTES for name in encoded.split(b"/")):
         limits = f"Keep each name within {MAX_NAME_BYTES} bytes and the path within {MAX_PATH_BYTES}."
         raise invalid(path, "is too long", limits)
+    if path.count("/") > MAX_DEPTH:
+        raise invalid(path, "is too deep", f"Keep it within {MAX_DEPTH} folders.")
     if {"", "."} & set(path.split("/")):
         raise invalid(path, "has an empty or '.' part")
     for name in re.split(r"[/\\]", path):
         if name == "..":
             raise invalid(path, "goes through '..'")
-        if GIT_FOLDER.fullmatch(IGNORED_BY_MACOS.sub("", name)):
+        if _is_git_folder(name):
             raise invalid(path, "is inside git's own folder", "Edit only the repository's files.")
 
 
@@ -74,7 +91,7 @@ def check_case(tree: Tree, paths: list[str]) -> None:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFD", IGNORED_BY_MACOS.sub("", name)).casefold()
 
 
 def link_destination(path: str, link: File) -> str:
@@ -83,6 +100,8 @@ def link_destination(path: str, link: File) -> str:
 
 def check_link(tree: Tree, path: str) -> None:
     """Refuse a symlink that leads out of the repository, directly or by way of other links."""
+    if posixpath.basename(path).lower() == ".gitmodules":
+        raise invalid(path, "may not be a symlink, as git refuses that", "Make it a regular file.")
     place: list[str] = []
     pending = path.split("/")
     hops = 0
@@ -90,17 +109,24 @@ def check_link(tree: Tree, path: str) -> None:
         name = pending.pop(0)
         if name in ("", "."):
             continue
-        if (name == ".." and not place) or GIT_FOLDER.fullmatch(name):
+        if (name == ".." and not place) or _is_git_folder(name):
             raise _leaves(path)
         if name == "..":
             place.pop()
         elif tree.listing("/".join(place)).get(name) == SYMLINK and (link := tree.file("/".join([*place, name]))):
             hops += 1
-            if hops > 40 or not link.content or b"\0" in link.content or link.content.startswith(b"/"):
+            if hops > MAX_LINK_HOPS or not _is_relative(link.content):
                 raise _leaves(path)
             pending[:0] = link.content.decode(errors="replace").split("/")
+        elif len(place) > MAX_DEPTH:
+            raise _leaves(path)
         else:
             place.append(name)
+
+
+def _is_relative(destination: bytes) -> bool:
+    is_absolute = re.match(rb"[/\\]|[A-Za-z]:[/\\]", destination)
+    return 0 < len(destination) <= MAX_PATH_BYTES and b"\0" not in destination and not is_absolute
 
 
 def _leaves(path: str) -> Refusal:

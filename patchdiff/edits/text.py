@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from patchdiff.edits.lines import differences
 from patchdiff.errors import Refusal
 
 # UTF-32's little-endian mark starts with UTF-16's, so it goes first.
@@ -18,7 +19,15 @@ BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-DECLARED_ENCODING = re.compile(rb"""\A(?:.*\n)?.*?coding[:=][ \t]*["']?([-\w.]+)""")
+# In a comment on one of the first two lines, as Python, Ruby and editors read it; or as XML, CSS and HTML say it.
+DECLARED_ENCODING = re.compile(
+    rb"""\A(?:.*\n)?[ \t\f]*(?:#|//|/\*|;|--|%|<\?xml).*?coding[:=][ \t]*["']?([-\w.]+)"""
+    rb"""|(?:\A@charset |<meta [^>]*charset=)["']?([-\w.]+)"""
+)
+# Python also has codecs for escapes, host names and the like, which no file is written in.
+LEGACY_CODEC = re.compile(r"iso8859|cp\d|mac-|koi8|euc_|shift_jis|gb|big5|tis-|johab")
+DECLARATION_BYTES = 1024
+CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 
 
 class Splice(NamedTuple):
@@ -50,34 +59,50 @@ class TextView:
 
     def spliced(self, splices: Iterable[Splice]) -> bytes:
         """The file's bytes after disjoint splices. Nothing outside them changes."""
+        return self.encode(self.spliced_text(splices))
+
+    def spliced_text(self, splices: Iterable[Splice]) -> str:
         pieces, position = [], 0
         for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
             start, end = (offset + bisect_left(self._crlf_offsets, offset) for offset in (start, end))
             pieces += [self.stored[position:start], self._with_line_ends(to_lf(text), start, end)]
             position = end
-        return self.encode("".join([*pieces, self.stored[position:]]))
+        return "".join([*pieces, self.stored[position:]])
 
     def _with_line_ends(self, text: str, start: int, end: int) -> str:
-        """New lines take the endings of the lines they replace, and further ones that of their neighbour."""
-        if self.eol != "mixed":
+        """Lines that stay keep their endings. New ones take those of the lines they replace, or a neighbour's."""
+        if self.eol != "mixed" or "\n" not in text:
             return text.replace("\n", "\r\n") if self.eol == "crlf" else text
-        replaced = re.findall("\r?\n", self.stored[start:end])
-        near = self.stored.find("\n", start)
+        old, new = split_lines(self.stored[start:end]), split_lines(text)
+        endings = ["\r\n" if line.endswith("\r\n") else "\n" for line in old if line.endswith("\n")]
+        endings = endings or [self._ending_near(start)]
+        pieces, position = [], 0
+        for old_start, old_end, new_start, new_end in differences([to_lf(line) for line in old], new):
+            pieces += old[position:old_start]
+            for index, line in enumerate(new[new_start:new_end], old_start):
+                pieces.append(line.replace("\n", endings[max(min(index, old_end - 1, len(endings) - 1), 0)]))
+            position = old_end
+        return "".join(pieces + old[position:])
+
+    def _ending_near(self, offset: int) -> str:
+        near = self.stored.find("\n", offset)
         near = near if near >= 0 else self.stored.rfind("\n")
-        fallback = replaced[-1] if replaced else "\r\n" if self.stored[near - 1 : near] == "\r" else "\n"
-        endings = iter(replaced)
-        return re.sub("\n", lambda _: next(endings, fallback), text)
+        return "\r\n" if self.stored[near - 1 : near] == "\r" else "\n"
 
     def encode(self, stored: str) -> bytes:
+        encoding = self.encoding
+        if self.stored and not self.bom and not encoding.startswith(("utf-16", "utf-32")) and self.stored.isascii():
+            # ASCII is the same in them all, so an edit is free to declare another encoding.
+            encoding = _declared(stored[:DECLARATION_BYTES].encode(errors="replace")) or "utf-8"
         try:
-            return self.bom + stored.encode(self.encoding)
+            return self.bom + stored.encode(encoding)
         except UnicodeEncodeError as error:
             character = error.object[error.start]
             raise Refusal(
                 "text_unencodable",
-                f"The file's encoding, {self.encoding}, cannot hold U+{ord(character):04X}.",
+                f"The file's encoding, {encoding}, cannot hold U+{ord(character):04X}.",
                 "Write the character as an escape, or send the whole file as base64 in another encoding.",
-                encoding=self.encoding,
+                encoding=encoding,
             ) from None
 
 
@@ -96,18 +121,52 @@ def split_byte_lines(content: bytes) -> list[bytes]:
     return [line + b"\n" for line in whole] + ([rest] if rest else [])
 
 
+def is_utf_8(content: bytes) -> bool:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def text_view(content: bytes) -> TextView | None:
     """None for a binary file. An encoding counts only if it gives the same bytes back."""
-    for bom, encoding in BOMS:
+    if view := wide_view(content):
+        return view
+    if b"\0" in content or content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return None
+    bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    content = content[len(bom) :]
+    declared = None if bom else _declared(content[:DECLARATION_BYTES])
+    for encoding in filter(None, (declared, "utf-8")):
+        if view := _decoded(content, encoding, bom):
+            return view
+    # Without a byte that only Windows uses, keep to the characters that both encodings read alike.
+    windows = re.search(rb"[\x80-\x9f]", content) and _decoded(content, "cp1252", bom)
+    return windows or _decoded(content, "latin-1", bom)
+
+
+def wide_view(content: bytes) -> TextView | None:
+    """For UTF-16 and UTF-32. Without a BOM, UTF-16 shows in text whose every other byte is mostly zero."""
+    for bom, encoding in BOMS[1:]:
         if content.startswith(bom) and (view := _decoded(content[len(bom) :], encoding, bom)):
             return view
-    if b"\0" in content:
-        return None
-    declared = DECLARED_ENCODING.match(content[:400])
-    for encoding in (*([declared[1].decode()] if declared else []), "utf-8", "cp1252", "latin-1"):
-        if view := _decoded(content, encoding):
-            return view
+    sample = content[:4096]
+    for high_bytes, encoding in ((sample[1::2], "utf-16-le"), (sample[::2], "utf-16-be")):
+        if high_bytes.count(0) > max(len(high_bytes) * 0.6, 3) and (view := _decoded(content, encoding)):
+            return None if CONTROL.search(view.stored) else view
     return None
+
+
+def _declared(head: bytes) -> str | None:
+    """The legacy encoding that a file names for itself."""
+    if not (found := DECLARED_ENCODING.search(head)):
+        return None
+    name = (found[1] or found[2]).decode()
+    try:
+        return name if LEGACY_CODEC.match(codecs.lookup(name).name) else None
+    except LookupError:
+        return None
 
 
 def _decoded(content: bytes, encoding: str, bom: bytes = b"") -> TextView | None:

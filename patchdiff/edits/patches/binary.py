@@ -2,20 +2,29 @@
 
 import base64
 import hashlib
+import re
 import string
 import zlib
 from collections.abc import Iterator
 
+from patchdiff.edits.patches.budget import Budget
+from patchdiff.edits.patches.cursor import Cursor
 from patchdiff.edits.patches.model import BinaryHunk, malformed, truncated
 from patchdiff.errors import TooLarge
 from patchdiff.limits import MAX_FILE_BYTES
 
 # A line's first letter gives its length in bytes, from 1 to 52.
 LENGTHS = (string.ascii_uppercase + string.ascii_lowercase).encode()
+DATA_LINE = re.compile(rb"[A-Za-z]\S{5,65}")
 
 
 def object_id(content: bytes, algorithm: str = "sha1") -> str:
     return hashlib.new(algorithm, b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
+
+
+def has_id(content: bytes, stated: str) -> bool:
+    """Whether `stated` is the id of `content`, whole or shortened, in either kind of repository."""
+    return len(stated) >= 4 and any(object_id(content, name).startswith(stated) for name in ("sha1", "sha256"))
 
 
 def _check_size(size: int) -> None:
@@ -23,18 +32,33 @@ def _check_size(size: int) -> None:
         raise TooLarge("file_too_large", f"A binary patch makes {size:,} bytes.", "Leave the file out of the change.")
 
 
-def decode_lines(lines: list[bytes], size: int) -> bytes:
+def read_binary(cursor: Cursor, budget: Budget) -> BinaryHunk:
+    """Read from the `GIT binary patch` line to the end of its first half. The second only undoes the first."""
+    cursor.take()
+    header = re.fullmatch(rb"(literal|delta) (\d{1,18})\s*", cursor.take())
+    if not header:
+        raise truncated("before its binary data")
+    size = int(header[2])
     _check_size(size)
+    budget.handle(size)
+    lines = []
+    while DATA_LINE.fullmatch(line := cursor.peek().strip()) and len(line) % 5 == 1:
+        lines.append(line)
+        cursor.take()
+    return BinaryHunk(header[1] == b"delta", _inflate(lines, size, cursor.number))
+
+
+def _inflate(lines: list[bytes], size: int, patch_line: int) -> bytes:
     inflater = zlib.decompressobj()
     try:
         packed = b"".join(base64.b85decode(line[1:])[: LENGTHS.index(line[0]) + 1] for line in lines)
         data = inflater.decompress(packed, size + 1)
     except (ValueError, zlib.error):
-        raise malformed("A binary patch is damaged.") from None
+        raise malformed(f"The binary data above line {patch_line} of the patch is damaged.") from None
     if len(data) > size or (inflater.eof and len(data) != size):
-        raise malformed("A binary patch does not have its stated size.")
+        raise malformed(f"The binary data above line {patch_line} of the patch does not have its stated size.")
     if not inflater.eof:
-        raise truncated("in binary data")
+        raise truncated(f"in binary data, at its line {patch_line}")
     return data
 
 
