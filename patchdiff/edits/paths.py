@@ -61,7 +61,9 @@ def check_place(tree: Tree, path: str) -> None:
     folder = ""
     for name in path.split("/"):
         here = posixpath.join(folder, name)
-        if here == path and tree.listing(path):
+        if here == path and (inside := tree.listing(path)):
+            if (link := tree.file(path)) and link.mode == SYMLINK:
+                raise _blocked_by(f"{path}/{min(inside)}", path, link)
             raise Refusal("path_exists", f"{path} is a folder.", "Choose another name.", path=path)
         if here != path and (file := tree.file(here)):
             raise _blocked_by(path, here, file)

@@ -93,14 +93,16 @@ def _new_content(path: str, old: bytes, file: FilePatch, budget: Budget) -> byte
     if not file.hunks:
         return old
     new = apply_hunks(path, old, file, budget)
-    if file.may_be_cut and file.old_path and has_id(old, file.old_id) and not _is_promised(new, file):
-        advice = "If you changed the diff by hand, remove its `index` line."
+    if file.may_be_cut and _breaks_promise(old, new, file):
+        advice = "If it is whole, remove that `index` line."
         raise truncated(f"in its last hunk: the result is not the {path} that its `index` line names", advice)
     return new
 
 
-def _is_promised(content: bytes, file: FilePatch) -> bool:
-    return file.new_path is None or has_id(content, file.new_id)
+def _breaks_promise(old: bytes, new: bytes, file: FilePatch) -> bool:
+    """Whether the `index` line is right about the old file, if there is one, but not about the new."""
+    is_believed = has_id(old, file.old_id) if file.old_path else bool(file.new_id)
+    return is_believed and file.new_path is not None and not has_id(new, file.new_id)
 
 
 def _check_all_deleted(path: str, rest: bytes, file: FilePatch) -> None:

@@ -60,7 +60,7 @@ def _header_paths(names: bytes) -> tuple[str, str]:
     if quoted := re.fullmatch(b'(%s|[^"]+) (%s)|(%s) ([^"]+)' % (QUOTED, QUOTED, QUOTED), names):
         old, new = (unquote(name) for name in quoted.groups() if name)
         return strip_git_prefixes(old, new)
-    spaces = (found.start() for found in re.finditer(b" ", names))
+    spaces = sorted((found.start() for found in re.finditer(b" ", names)), key=lambda at: abs(len(names) // 2 - at))[:9]
     splits = [strip_git_prefixes(unquote(names[:space]), unquote(names[space + 1 :])) for space in spaces]
     fitting = [(old, new) for old, new in splits if old == new]
     if fitting or len(splits) == 1:

@@ -11,8 +11,8 @@ from patchdiff.edits.patches.model import ADDED, CONTEXT, REMOVED, Hunk, malform
 
 NUMBERS = re.compile(rb"@@ *-(\d{1,9})(?:,(\d{1,9}))?(?: +\+\d{1,9}(?:,(\d{1,9}))?)?")
 EMPTY = (b"\n", b"\r\n")
-# A list or a rule in the prose after a hunk. "- * text" is rather a removed line of a block comment.
-BULLET = re.compile(rb"- (?!\*[ /\r\n])\S|---+\s*$")
+# A list, a rule or a mail's boundary after a hunk. "- * text" is rather a removed line of a block comment.
+BULLET = re.compile(rb"- (?!\*[ /\r\n])\S|---+\s*$|-{14}[\w.]+--\s*$")
 NEXT_PART = re.compile(rb"\s*(diff -|Index: |\*\*\* Begin Patch|<{5,9} SEARCH|From [0-9a-f]{40}|commit [0-9a-f]{40})")
 NAME_PAIR = re.compile(rb'--- "?(a/|/dev/null).*\n\+\+\+ "?(b/|/dev/null)|--- (\S+)\s.*\n?\+\+\+ \3\s')
 
