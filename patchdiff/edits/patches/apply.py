@@ -34,7 +34,7 @@ def _check_header(file: FilePatch) -> None:
         check_spelling(path)
     if SUBMODULE in (file.old_mode, file.new_mode):
         raise invalid(named[0], "is a submodule", "Leave the submodule out of the patch.")
-    if file.new_mode not in (None, REGULAR, EXECUTABLE, SYMLINK):
+    if file.new_mode and file.new_mode not in (REGULAR, EXECUTABLE, SYMLINK):
         advice = f"Use {REGULAR}, {EXECUTABLE} for a program, or {SYMLINK} for a symlink."
         raise malformed(f"The mode {file.new_mode[:20]!r} of {named[-1]} is not one that git uses.", advice)
 

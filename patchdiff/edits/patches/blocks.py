@@ -20,9 +20,10 @@ def read_block(cursor: Cursor, above: list[bytes], previous: FilePatch | None, e
     """`above` is the prose since the previous block, whose file this one shares unless it names another."""
     number = cursor.number
     width = len(cursor.take().split(b"S")[0].strip())
-    lines, depth = [], 0
-    # Text about this very format holds whole blocks of its own.
+    lines: list[bytes] = []
     dividers = []
+    # Text about this very format holds whole blocks of its own.
+    depth = 0
     while not (CLOSE.match(line := cursor.take()) and depth == 0):
         if not line:
             raise truncated(f"in the block at its line {number}, which has no `>>>>>>> REPLACE`")

@@ -123,7 +123,7 @@ def _compare_names(file: FilePatch, old: str, new: str, number: int) -> None:
     """A model often says `/dev/null` without the mode line that git would add."""
     for name, path in ((old, file.old_path), (new, file.new_path)):
         spellings = (name, name.partition("/")[2], name.partition("/./")[2])
-        if name != NO_FILE and path is not None and path.rstrip(" ") not in (s.rstrip(" ") for s in spellings):
+        if name != NO_FILE and path is not None and path.strip(" ") not in (one.strip(" ") for one in spellings):
             message = f"The header at line {number} of the patch names both {path[:300]!r} and {name[:300]!r}."
             raise malformed(message, "Use one path in the `diff --git`, `---` and `+++` lines.", patch_line=number)
     if old == NO_FILE:
