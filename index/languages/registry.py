@@ -6,7 +6,10 @@ from typing import NamedTuple
 from tree_sitter import Tree
 
 from index.languages.facts import Facts
+from index.languages.golang import extract as go
 from index.languages.provenance import says_generated
+from index.languages.python import extract as python
+from index.languages.typescript import extract as typescript
 from patchdiff.syntax.grammars import language_of, parse
 
 # Raise it when the shape of facts changes. Each extractor has a version of its own for what it finds.
@@ -22,7 +25,13 @@ class Extractor(NamedTuple):
 
 
 # By the grammar's name.
-EXTRACTORS: dict[str, Extractor] = {}
+EXTRACTORS: dict[str, Extractor] = {
+    "python": Extractor(python.extract, python.VERSION),
+    "go": Extractor(go.GoWalker.extract, go.VERSION),
+    **dict.fromkeys(
+        ("typescript", "tsx", "javascript"), Extractor(typescript.TypeScriptWalker.extract, typescript.VERSION)
+    ),
+}
 
 
 class Unreadable(Exception):
