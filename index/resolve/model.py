@@ -21,7 +21,7 @@ class Source(Protocol):
         """The paths with `name` among `Facts.defined_names()`. Further paths only cost time."""
 
     def mentioning(self, name: str) -> Iterable[str]:
-        """Likewise for `Facts.mentioned_names()`."""
+        """Exactly the paths with `name` among `Facts.mentioned_names()`: their number sets limits."""
 
 
 class Symbol(NamedTuple):

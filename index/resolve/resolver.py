@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from index.languages.facts import CLASS_KINDS, Definition
+from index.languages.facts import CLASS_KINDS, Definition, Reference
 from index.resolve.base import LanguageResolver
 from index.resolve.memo import TooDeep
 from index.resolve.model import Imported, Reason, Resolution, Source, Symbol, Use
@@ -139,14 +139,14 @@ class Resolver:
                 for number in language.mentions(path, name):
                     facts = language.facts(path)
                     reference = facts.references[number]
-                    if kind and reference.kind != kind and not (reference.alias and reference.kind != "call"):
+                    local = facts.scopes[reference.scope].kind in ("function", "block")
+                    if kind and reference.kind != kind and not _may_name_class(reference, local):
                         continue
                     resolution = self.resolve(path, number)
                     if symbol not in resolution.targets and symbol not in resolution.through:
                         continue
                     if kind in (None, reference.kind):
                         yield Use(path, number, reference, resolution)
-                    local = facts.scopes[reference.scope].kind in ("function", "block")
                     search = (reference.alias, path if local else None)
                     if reference.alias and search not in searches and language.passes_on(symbol, path, reference):
                         searches.add(search)
@@ -158,6 +158,10 @@ class Resolver:
             if self.definition(heir).kind in CLASS_KINDS and use.resolution.reason != Reason.UNKNOWN_RECEIVER:
                 yield heir
         yield from _bounded(lambda: list(self._of(symbol.path).implicit_subtypes(symbol)), [])
+
+
+def _may_name_class(reference: Reference, local: bool) -> bool:
+    return bool(reference.alias) and (reference.kind == "import" or reference.receiver is None or not local)
 
 
 def _bounded(question: Callable[[], Answer], otherwise: Answer) -> Answer:

@@ -1,5 +1,6 @@
 """The facts of one file while they are being collected, and where the walk stands."""
 
+import io
 import re
 from bisect import bisect_right
 from hashlib import blake2b
@@ -23,9 +24,9 @@ from index.languages.python.operations import Py
 MAX_ALTERNATIVES = 12
 MAX_SIGNATURE = 1000
 
-_COMMENT = re.compile(rb"#[^\n]*|\\\r?\n")
+_COMMENT = re.compile(rb"#[^\n]*")
 # Bytes that UTF-8 never uses stand in for what would count as a comment or as layout outside a string.
-_IN_STRING = bytes.maketrans(b"# \t\n\\", b"\xf8\xf9\xfa\xfb\xfc")
+IN_STRING = bytes.maketrans(b"# \t\n\\", b"\xf8\xf9\xfa\xfb\xfc")
 _IN_DOCSTRING = bytes.maketrans(b"#", b"\xf8")
 
 
@@ -52,6 +53,7 @@ class Frame:
         # The class around it, and what its method calls the instance.
         self.owner: int = definition if kind == "class" else outer.owner if outer else 0
         self.self_name: str = outer.self_name if outer and kind == "function" else ""
+        self.instance: Expression = [Op.SELF, self.owner]
         self.returned: list[Expression] = []
         self.yielded: list[Expression] = []
         self.block_end = END_OF_FILE
@@ -65,8 +67,8 @@ class Builder:
         self.source = source
         # In ASCII, offsets are positions in the text too, which spares decoding each name.
         self.ascii = source.decode() if source.isascii() else ""
-        self.line_starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
-        self.facts = empty_facts("python", len(self.line_starts) - 1 - source.endswith(b"\n"))
+        self.line_starts = [0, *accumulate(map(len, io.BytesIO(source))), len(source) + 1]
+        self.facts = empty_facts("python", len(self.line_starts) - 2)
         self.references = self.facts.references
         self.module = self.frame = Frame(0, 0, None, "module")
         self.scope = 0
@@ -77,7 +79,8 @@ class Builder:
         self.variables: dict[tuple[int, str], tuple[int, list[Expression]]] = {}
         # Assignments to `self.name`: class, name, statement, type and value.
         self.attributes: list[tuple[int, Node, Node, Expression, Expression]] = []
-        self._masked = bytearray(source)
+        self.passed: dict[int, list[Expression]] = {}
+        self.masked = bytearray(source)
         self._spans: dict[int, list[tuple[int, int]]] = {}
         # The start of each block, and its number of statements: all that indentation means.
         self.block_starts: list[int] = []
@@ -85,7 +88,7 @@ class Builder:
         self._last_column = (0, 0)
 
     def text(self, node: Node) -> str:
-        return self.between(node.start_byte, node.end_byte)
+        return self.ascii[node.start_byte : node.end_byte] or self.between(node.start_byte, node.end_byte)
 
     def between(self, start: int, end: int) -> str:
         return self.ascii[start:end] if self.ascii else self.source[start:end].decode("utf-8", "replace")
@@ -136,7 +139,8 @@ class Builder:
 
     def define(self, name: Node, kind: str, parent: int, whole: Node, replacing: int = 0) -> int:
         definitions = self.facts.definitions
-        text, line = self.text(name), self.line(name.start_byte)
+        starts, offset, span = self.line_starts, name.start_byte, whole.byte_range
+        text, line = self.text(name), bisect_right(starts, offset)
         outer = definitions[parent]
         definition = Definition(
             text,
@@ -144,13 +148,13 @@ class Builder:
             f"{outer.qualified}.{text}" if parent else text,
             parent,
             line,
-            self.column(line, name.start_byte),
-            self.line(whole.start_byte),
-            self.line(max(whole.end_byte - 1, name.start_byte)),
+            self.column(line, offset),
+            bisect_right(starts, span[0]),
+            max(bisect_right(starts, span[1] - 1), line),
         )
         number = replacing or len(definitions)
         definitions[number : number + 1] = [definition]
-        self._spans.setdefault(number, []).append((whole.start_byte, whole.end_byte))
+        self._spans.setdefault(number, []).append(span)
         return number
 
     def define_variable(self, name: Node, parent: int, statement: Node) -> tuple[int, list[Expression]]:
@@ -169,28 +173,27 @@ class Builder:
         self.facts.extra.setdefault(key, {})[number] = value
 
     def mask_string(self, start: int, end: int, docstring: bool = False) -> None:
-        self._masked[start:end] = self.source[start:end].translate(_IN_DOCSTRING if docstring else _IN_STRING)
+        self.masked[start:end] = self.source[start:end].translate(_IN_DOCSTRING if docstring else IN_STRING)
 
     def one_line(self, start: int, end: int) -> str:
         """The source without comments and line breaks. Its strings must have been walked."""
-        text = self.between(start, end)
+        text = self.ascii[start:end] or self.between(start, end)
         if "\n" not in text:
             return text[:MAX_SIGNATURE]
         kept, at = [], start
-        for comment in _COMMENT.finditer(self._masked, start, end):
+        for comment in _COMMENT.finditer(self.masked, start, end):
             kept.append(self.between(at, comment.start()))
             at = comment.end()
         text = " ".join([*kept, self.between(at, end)])
         text = re.sub(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}])", "", text[: 4 * MAX_SIGNATURE])
-        return re.sub(r"\s*\n\s*", " ", text)[:MAX_SIGNATURE]
+        return re.sub(r"\s*\\?\n\s*", " ", text)[:MAX_SIGNATURE]
 
     def set_fingerprints(self) -> None:
-        code = _COMMENT.sub(lambda found: b" " * len(found[0]), self._masked)
-        self._spans[0] = [(0, len(code))]
+        code = _COMMENT.sub(lambda found: b" " * len(found[0]), self.masked)
         for number, spans in self._spans.items():
             digest = blake2b(digest_size=8)
             for start, end in spans:
-                digest.update(code[start:end].translate(None, b" \t\r\n\f"))
+                digest.update(code[start:end].translate(None, b" \t\r\n\f\\"))
                 first, last = bisect_right(self.block_starts, start), bisect_right(self.block_starts, end - 1)
                 if first < last:
                     digest.update(repr(self.block_sizes[first:last]).encode())

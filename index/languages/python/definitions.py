@@ -15,11 +15,13 @@ from index.languages.python.operations import NONE, Extra, Py
 
 MAX_DOCSTRING = 4000
 
+# A parameter's name, type and default.
+Walked = tuple[Node, Expression, Expression]
+
 _MODIFIERS = {"staticmethod": "static", "classmethod": "classmethod", "overload": "overload"}
 _MODIFIERS |= {"setter": "accessor", "deleter": "accessor", "getter": "accessor"}
 _PROPERTY = re.compile(r"property$|^reify$|^lazy_?attr|^declared_attr$", re.IGNORECASE)
 _IMPLICIT_CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
-_NOT_IMPLEMENTED = re.compile(rb"raise\s+NotImplementedError\b")
 _DOCUMENTED_TYPE = re.compile(
     r":(?:type (\w+)|rtype):\s*(?::\w+:)?[`~.]*([A-Za-z_][\w.]*)`*(?: or `*None`*)?\s*$", re.M
 )
@@ -28,13 +30,10 @@ _DOCUMENTED_TYPE = re.compile(
 def block(builder: Builder, statements: list[Node]) -> None:
     if not statements:
         return
-    sizes, position = builder.block_sizes, len(builder.block_sizes)
-    sizes.append(0)
+    builder.block_sizes.append(len(statements))
     builder.block_starts.append(statements[0].start_byte)
     for statement in statements:
-        if (kind_id := statement.kind_id) != COMMENT:
-            sizes[position] += 1
-            HANDLERS.get(kind_id, children)(builder, statement)
+        HANDLERS.get(statement.kind_id, children)(builder, statement)
 
 
 def body(builder: Builder, definition: Definition, node: Node | None) -> list[Node]:
@@ -88,9 +87,8 @@ def _last_line(builder: Builder, node: Node) -> int:
     return builder.line(node.end_byte - 1)
 
 
-def _finish(builder: Builder, definition: Definition, node: Node) -> None:
-    colon = next((child for child in reversed(node.children) if child.type == ":"), None)
-    definition.signature = builder.one_line(node.start_byte, colon.start_byte if colon else node.start_byte).rstrip()
+def _finish(builder: Builder, definition: Definition, node: Node, last_of_head: Node) -> None:
+    definition.signature = builder.one_line(node.start_byte, last_of_head.end_byte)
     if builder.source[builder.line_starts[definition.end_line - 1] : node.end_byte].lstrip().startswith(b"#"):
         definition.end_line = max(_last_line(builder, node), definition.line)
 
@@ -124,7 +122,7 @@ def class_(builder: Builder, node: Node, whole: Node | None = None) -> None:
     builder.frame = Frame(definition.scope, number, outer, "class")
     block(builder, body(builder, definition, node.child_by_field_name("body")))
     builder.frame, builder.scope, builder.within = outer, scope, within
-    _finish(builder, definition, node)
+    _finish(builder, definition, node, listed or node.child_by_field_name("type_parameters") or name)
     outer.variables.discard(definition.name)
     builder.bind(definition.name, [Op.DEFINITION, number], node.end_byte)
 
@@ -162,11 +160,12 @@ def function(builder: Builder, node: Node, whole: Node | None = None) -> None:
     type_parameters(builder, node.child_by_field_name("type_parameters"), definition)
     listed = node.child_by_field_name("parameters")
     parameters = _parameters(builder, definition, listed) if listed else []
-    definition.type = annotation(builder, node.child_by_field_name("return_type"))
+    if result := node.child_by_field_name("return_type"):
+        definition.type = annotation(builder, result)
     statements = body(builder, definition, node.child_by_field_name("body"))
     _function_body(builder, number, parameters, statements)
     builder.frame, builder.scope, builder.within = outer, scope, within
-    _finish(builder, definition, node)
+    _finish(builder, definition, node, result or listed or name)
     if kind == "method":
         _mark_abstract(builder, definition, statements)
     if "overload" in definition.modifiers:
@@ -187,10 +186,12 @@ def _apply_decorators(definition: Definition, names: list[str]) -> None:
 def _mark_abstract(builder: Builder, method: Definition, statements: list[Node]) -> None:
     owner = builder.facts.definitions[method.parent]
     owner.abstract = owner.abstract or method.abstract
-    only = builder.source[statements[0].start_byte : statements[0].end_byte] if len(statements) == 1 else b""
+    if len(statements) > 1:
+        return
+    only = builder.source[statements[0].start_byte : statements[0].end_byte] if statements else b""
     if "protocol" in owner.modifiers and (not statements or only in (b"...", b"pass")):
         method.abstract = True
-    elif _NOT_IMPLEMENTED.match(only):
+    elif only.startswith(b"raise ") or not statements:
         method.modifiers.append("unimplemented")
 
 
@@ -217,14 +218,13 @@ def _note_overload(builder: Builder, number: int) -> None:
     builder.note(Extra.OVERLOADS, number, [*builder.facts.extra.get(Extra.OVERLOADS, {}).get(number, []), overload])
 
 
-def _parameters(builder: Builder, definition: Definition, listed: Node) -> list[tuple[Node, Expression]]:
-    """Returns the name and the type of each."""
-    found: list[tuple[Node, Expression]] = []
+def _parameters(builder: Builder, definition: Definition, listed: Node) -> list[Walked]:
+    found: list[Walked] = []
     kind = "either"
     for node in listed.named_children:
         if node.kind_id == IDENTIFIER:
             definition.parameters.append(Parameter(builder.text(node), kind))
-            found.append((node, None))
+            found.append((node, None, None))
         elif node.type == "positional_separator":
             for earlier in definition.parameters:
                 earlier.kind = "positional"
@@ -236,8 +236,7 @@ def _parameters(builder: Builder, definition: Definition, listed: Node) -> list[
             kind = "keyword" if own_kind == "rest" else kind
             name = name.named_children[0] if name.named_child_count else name
             typed, default = node.child_by_field_name("type"), node.child_by_field_name("value")
-            found.append((name, annotation(builder, typed)))
-            visit(builder, default)
+            found.append((name, annotation(builder, typed), visit(builder, default)))
             texts = (builder.one_line(part.start_byte, part.end_byte) if part else None for part in (default, typed))
             definition.parameters.append(Parameter(builder.text(name), own_kind, *texts))
     return found
@@ -251,22 +250,26 @@ def _documented_types(builder: Builder, definition: Definition, offset: int) -> 
     }
 
 
-def _function_body(
-    builder: Builder, number: int, parameters: list[tuple[Node, Expression]], statements: list[Node]
-) -> None:
-    definition, outer = builder.facts.definitions[number], builder.frame
+def _ask_for_fixtures(builder: Builder, definition: Definition, parameters: list[Walked]) -> dict[str, int]:
     requested = fixtures.requested(definition, builder.facts.definitions[definition.parent])
-    asked = {
+    return {
         name: builder.refer(name, "fixture", node.start_byte)
-        for node, _ in (parameters if requested else ())
+        for node, _, _ in parameters
         if (name := builder.text(node)) in requested
     }
+
+
+def _function_body(builder: Builder, number: int, parameters: list[Walked], statements: list[Node]) -> None:
+    definition, outer = builder.facts.definitions[number], builder.frame
+    asked = _ask_for_fixtures(builder, definition, parameters) if len(parameters) > (outer.kind == "class") else {}
     if definition.decorators and (offered := fixtures.fixture_name(definition)):
         builder.note(Extra.FIXTURES, number, offered)
     definition.scope = builder.open_scope("function", number)
     frame = builder.frame = Frame(definition.scope, number, outer, "function")
     documented = _documented_types(builder, definition, 0) if "type" in definition.docstring else {}
-    for position, (parameter, (_, declared)) in enumerate(zip(definition.parameters, parameters, strict=True)):
+    # A decorator may pass it anything.
+    wrapped = not _MODIFIERS.keys() >= set(definition.decorators)
+    for position, (parameter, (_, declared, default)) in enumerate(zip(definition.parameters, parameters, strict=True)):
         name = parameter.name
         declared = documented.get(name) if declared is None else declared
         value: Expression = None if declared is None else [Op.INSTANCE, declared]
@@ -282,6 +285,8 @@ def _function_body(
             value = (
                 [Py.FIXTURE, asked[name]] if declared is None else [Py.DECLARED, declared, [Py.FIXTURE, asked[name]]]
             )
+        elif declared is None and not wrapped:
+            value = [Py.PARAMETER, number, position, default]
         builder.bind_local(name, value, 0)
         if declared is not None and parameter.kind not in ("rest", "keywords"):
             frame.declared[name] = declared

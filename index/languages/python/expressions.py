@@ -7,13 +7,15 @@ from tree_sitter import Node
 
 from index.languages.facts import UNKNOWN_RECEIVER, Arguments, Expression, Op
 from index.languages.python import strings
-from index.languages.python.builder import Builder, Frame, either
+from index.languages.python.builder import IN_STRING, Builder, Frame, either
 from index.languages.python.nodes import (
+    ARGUMENT_LIST,
     ATTRIBUTE,
     CALL,
     DICTIONARY_SPLAT,
     IDENTIFIER,
     KEYWORD_ARGUMENT,
+    LAYOUT,
     LIST_SPLAT,
     by_kind,
     parts,
@@ -22,10 +24,13 @@ from index.languages.python.operations import NONE, STRING, Extra, Py
 
 # Enough to follow a value through `cast`, `zip` or a generic function.
 ARGUMENTS_KEPT = 3
+SHORT_ATTRIBUTE = 80
 
 _OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
 _OPERATORS |= {"&": "__and__", "^": "__xor__", "@": "__matmul__", "<<": "__lshift__", ">>": "__rshift__"}
 _PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
+_DOT, _COLON = b".:"
+_NOT_POSITIONAL = frozenset({KEYWORD_ARGUMENT, LIST_SPLAT, DICTIONARY_SPLAT, *LAYOUT})
 _arguments = lru_cache(4096)(Arguments)
 
 
@@ -54,11 +59,21 @@ def _identifier(builder: Builder, node: Node) -> Expression:
     name = builder.ascii[start : node.end_byte] or builder.text(node)
     frame = builder.frame
     if name in frame.variables:
-        return [Op.SELF, frame.owner] if name == frame.self_name else [Op.NAME, builder.scope, name, start]
+        return frame.instance if name == frame.self_name else [Op.NAME, builder.scope, name, start]
     return builder.refer(name, "read", start) if name else None
 
 
 def _attribute(builder: Builder, node: Node, kind: str = "read") -> Expression:
+    start, end, frame = node.start_byte, node.end_byte, builder.frame
+    # Most are just `a.b`, and reading the text is quicker than asking for two more nodes.
+    head, _, name = builder.ascii[start:end].rpartition(".") if end - start < SHORT_ATTRIBUTE else ("", "", "")
+    receiver: Expression
+    if head.isidentifier() and name.isidentifier():
+        if head not in frame.variables:
+            receiver = builder.refer(head, "read", start)
+        else:
+            receiver = frame.instance if head == frame.self_name else [Op.NAME, builder.scope, head, start]
+        return builder.refer(name, kind, end - len(name), receiver)
     found = node.named_children
     first, last = found[0], found[-1]
     # The grammar reads `[*a.b()]` as `[(*a).b()]`.
@@ -67,37 +82,44 @@ def _attribute(builder: Builder, node: Node, kind: str = "read") -> Expression:
     else:
         receiver = HANDLERS.get(kind_id, children)(builder, first)
     start = last.start_byte
-    name = builder.ascii[start : last.end_byte] or builder.text(last)
+    name = builder.ascii[start:end] or builder.text(last)
     return builder.refer(name, kind, start, UNKNOWN_RECEIVER if receiver is None else receiver) if name else None
 
 
 def call(builder: Builder, node: Node, kind: str = "call") -> Expression:
-    found = node.named_children
+    found = node.children
     function, listed = found[0], found[-1]
-    if function.kind_id == LIST_SPLAT:
-        function = function.named_children[0]
-    callee = named(builder, function, kind)
-    nodes: list[Node] = []
+    if (kind_id := function.kind_id) == ATTRIBUTE:
+        callee = _attribute(builder, function, kind)
+    else:
+        callee = named(builder, function.named_children[0] if kind_id == LIST_SPLAT else function, kind)
+    nodes = listed.named_children if listed.kind_id == ARGUMENT_LIST else [listed]
     values: list[Expression] = []
     keywords: tuple[str, ...] = ()
     star = double_star = False
-    for argument in listed.named_children if listed.type == "argument_list" else [listed]:
-        kind_id = argument.kind_id
-        if kind_id == KEYWORD_ARGUMENT:
-            pair = argument.named_children
+    for argument in nodes:
+        if (kind_id := argument.kind_id) not in _NOT_POSITIONAL:
+            values.append(HANDLERS.get(kind_id, children)(builder, argument))
+        elif kind_id == KEYWORD_ARGUMENT:
+            pair = argument.children
             keywords += (builder.text(pair[0]),)
-            HANDLERS.get(pair[-1].kind_id, children)(builder, pair[-1])
-        elif kind_id in (LIST_SPLAT, DICTIONARY_SPLAT):
+            values.append(HANDLERS.get(pair[-1].kind_id, children)(builder, pair[-1]))
+        else:
             star, double_star = star or kind_id == LIST_SPLAT, double_star or kind_id == DICTIONARY_SPLAT
             children(builder, argument)
-        elif not argument.is_extra:
-            nodes.append(argument)
-            values.append(HANDLERS.get(kind_id, children)(builder, argument))
-    if isinstance(callee, int) and (reference := builder.references[callee]).kind == kind:
-        reference.arguments = _arguments(len(nodes), keywords, star, double_star)
-        if reference.name in _SPECIAL_CALLS and (special := _special_call(builder, callee, nodes, values)):
-            return special
-    return [Op.CALL, callee, *(() if star else values[:ARGUMENTS_KEPT])]
+    positional = len(values) - len(keywords)
+    if type(callee) is int and (reference := builder.references[callee]).kind == kind:
+        reference.arguments = _arguments(positional, keywords, star, double_star)
+        # Assertions are a fifth of all calls, and too widespread for their arguments ever to be asked for.
+        if values and not reference.name.startswith("assert"):
+            builder.passed[callee] = values
+        if reference.name in _SPECIAL_CALLS:
+            nodes = [argument for argument in nodes if argument.kind_id not in _NOT_POSITIONAL]
+            if special := _special_call(builder, callee, nodes, values[:positional]):
+                return special
+    if star or not positional:
+        return [Op.CALL, callee]
+    return [Op.CALL, callee, *values[: positional if positional < ARGUMENTS_KEPT else ARGUMENTS_KEPT]]
 
 
 def _special_call(builder: Builder, callee: int, nodes: list[Node], values: list[Expression]) -> Expression:
@@ -105,7 +127,7 @@ def _special_call(builder: Builder, callee: int, nodes: list[Node], values: list
     if reference.name == "super":
         if reference.receiver is None and builder.frame.owner:
             return [Op.SUPER, builder.frame.owner, *values[:1]]
-    elif reference.name == "globals":
+    elif reference.name in ("globals", "exec"):
         builder.facts.extra[Extra.OPEN_MODULE] = True
     elif reference.name == "cast":
         if len(nodes) == 2 and values[0] is STRING:
@@ -117,17 +139,18 @@ def _special_call(builder: Builder, callee: int, nodes: list[Node], values: list
     return None
 
 
-_SPECIAL_CALLS = strings.NAMING_CALLS | {"super", "globals", "cast"}
+_SPECIAL_CALLS = strings.NAMING_CALLS | {"super", "globals", "exec", "cast"}
 
 
 def _string(builder: Builder, node: Node) -> Expression:
     start, end = node.start_byte, node.end_byte
-    builder.mask_string(start, end)
-    if builder.source[start] not in b"\"'":
+    text = builder.source[start:end]
+    builder.masked[start:end] = text.translate(IN_STRING)
+    if text[:1] not in b"\"'":
         for part in node.named_children:
             if part.type == "interpolation":
                 children(builder, part)
-    elif end - start < strings.MAX_NAME_BYTES:
+    elif (_DOT in text or _COLON in text) and len(text) < strings.MAX_NAME_BYTES:
         strings.dotted_name(builder, start, end)
     return STRING
 

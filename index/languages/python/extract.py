@@ -4,13 +4,13 @@ import re
 
 from tree_sitter import Tree
 
-from index.languages.facts import Binding, Facts, Op
+from index.languages.facts import Binding, Facts, Op, encode
 from index.languages.python import definitions, statements
 from index.languages.python.builder import Builder, either
 from index.languages.python.expressions import HANDLERS
 from index.languages.python.operations import Extra
 
-VERSION = 1
+VERSION = 2
 
 _CHANGES_EXPORTS = re.compile(rb"\b__all__\.(extend|append|remove)\(")
 
@@ -27,6 +27,9 @@ def extract(_language: str, tree: Tree, source: bytes) -> Facts:
         facts.definitions[number].value = either(values)
     if facts.exports is not None and _CHANGES_EXPORTS.search(source):
         facts.extra[Extra.OPEN_EXPORTS] = True
+    if b"sys.modules[__name__]" in source:
+        facts.extra[Extra.OPEN_MODULE] = True
+    facts.extra[Extra.PASSED] = encode(builder.passed)
     _mark_exported(facts)
     builder.set_fingerprints()
     return facts

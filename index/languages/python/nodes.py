@@ -23,11 +23,13 @@ def by_kind(handlers: Mapping[str, Handler]) -> dict[int, Handler]:
 
 IDENTIFIER, ATTRIBUTE, CALL, STRING_NODE, COMMENT = map(kind, ("identifier", "attribute", "call", "string", "comment"))
 KEYWORD_ARGUMENT, LIST_SPLAT, DICTIONARY_SPLAT = map(kind, ("keyword_argument", "list_splat", "dictionary_splat"))
+ARGUMENT_LIST = kind("argument_list")
+LAYOUT = frozenset({COMMENT, kind("line_continuation")})
 
 
 def parts(node: Node) -> list[Node]:
     """The named children without comments and line continuations."""
-    return [child for child in node.named_children if not child.is_extra or child.is_error]
+    return [child for child in node.named_children if child.kind_id not in LAYOUT]
 
 
 def literal_span(node: Node) -> tuple[int, int] | None:

@@ -12,6 +12,7 @@ class Py:
     OPERATOR: Final = "operator"  # [left operand, name of the method]
     SLICE: Final = "slice"  # [sequence]
     FIXTURE: Final = "fixture"  # [reference]: what pytest passes for that parameter
+    PARAMETER: Final = "parameter"  # [function, position, default]: one without annotation
     TYPE_VARIABLE: Final = "typevar"  # [name, bound]
     # Receivers of names in strings.
     DOTTED: Final = "dotted"  # [what precedes the name, whether it is certainly meant as one]
@@ -24,6 +25,8 @@ class Extra:
     DECORATORS: Final = "decorators"  # expressions, outermost first
     OVERLOADS: Final = "overloads"  # [required names, positional names, all names or None for any, result type]
     FIXTURES: Final = "fixtures"  # the name that tests ask for
+    # The values of each call's arguments, by the number of its reference. Seldom needed, so encoded once more.
+    PASSED: Final = "passed"
     # `__all__` is partly computed.
     OPEN_EXPORTS: Final = "open_exports"
     # The module writes to `globals()`.

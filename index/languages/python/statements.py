@@ -19,10 +19,21 @@ _CATCHES_IMPORTS = re.compile(r"except\s*:|\b(ImportError|ModuleNotFoundError|Ex
 
 
 def _assignment(builder: Builder, node: Node) -> Expression:
-    found = node.named_children
-    target, right, typed = found[0], node.child_by_field_name("right"), node.child_by_field_name("type")
-    frame, within = builder.frame, builder.within
+    found = node.children
+    target, frame, within = found[0], builder.frame, builder.within
     name = builder.text(target) if target.kind_id == IDENTIFIER else ""
+    right: Node | None
+    if len(found) == 3 and found[1].type == "=":
+        right, typed = found[2], None
+        if name and frame.kind == "function" and name not in frame.foreign and name != frame.self_name:
+            # By far the commonest statement after a call.
+            value = visit(builder, right)
+            if type(value) is int:
+                builder.references[value].alias = name
+            builder.bind_local(name, value, node.end_byte)
+            return value
+    else:
+        right, typed = node.child_by_field_name("right"), node.child_by_field_name("type")
     if name and frame.kind != "function":
         if right and _only_wraps(builder, name, right):
             return visit(builder, right)
@@ -60,7 +71,7 @@ def _special_value(builder: Builder, name: str, right: Node, value: Expression) 
         for slot in right.named_children:
             if literal_span(slot):
                 builder.attributes.append((builder.frame.owner, slot.named_children[1], slot, None, NONE))
-    elif builder.frame.kind != "function" and right.type == "call":
+    elif right.type == "call" and builder.frame is builder.module:
         return _type_variable(builder, name, right) or value
     return value
 
@@ -291,7 +302,7 @@ def _global(builder: Builder, node: Node) -> None:
 
 HANDLERS: dict[int, Callable[[Builder, Node], Expression]] = by_kind(
     {
-        "block": lambda builder, node: definitions.block(builder, node.named_children),
+        "block": lambda builder, node: definitions.block(builder, parts(node)),
         "function_definition": definitions.function,
         "class_definition": definitions.class_,
         "decorated_definition": definitions.decorated,

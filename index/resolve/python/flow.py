@@ -21,7 +21,7 @@ RECEIVER: Final[tuple[Values, ...]] = ((Value("receiver"),),)
 MAX_NESTING = 4
 
 _OBJECT_MEMBERS = frozenset(dir(object)) | {"__dict__", "__module__", "__weakref__", "__annotations__"}
-_CLASS_MEMBERS = frozenset(dir(type)) | {"register"}
+_CLASS_MEMBERS = frozenset(dir(type)) | {"register", "__mro__"}
 
 
 class PythonFlow(PythonNames):
@@ -307,6 +307,8 @@ class PythonFlow(PythonNames):
         if receiver.kind == TYPE_VARIABLE:
             return union(self.member(bound, name) for bound in receiver.arguments[0])
         if receiver.kind == TYPE:
+            return UNKNOWN
+        if receiver.kind == Is.EXTERNAL and library.is_interface(receiver) and self.members_named(name):
             return UNKNOWN
         if receiver.kind == Is.INSTANCE and name == "__class__":
             return self._class_of(receiver)

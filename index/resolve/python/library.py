@@ -28,6 +28,7 @@ _COLLECTIONS = _names("list set frozenset tuple sorted reversed iter deque")
 _SAME = _names("copy.copy copy.deepcopy dataclasses.replace weakref.proxy attr.evolve attrs.evolve")
 _PLAIN_TYPES = _names("str bytes bytearray int float bool dict range object memoryview slice")
 _STRINGS = _names("repr format chr hex input json.dumps textwrap.dedent re.sub re.escape os.getcwd os.fspath")
+_STREAMS = _names("IO TextIO BinaryIO sys.stdin sys.stdout sys.stderr")
 _TAKING_ONE = _names("pop popleft get get_nowait result __next__")
 
 
@@ -94,6 +95,11 @@ def function_result(name: str, argument: Callable[[int], Values], elements: Call
     # By convention this is a class. A function might hand back anything that it was ever given.
     is_class = short[:1].isupper() or name in _PLAIN_TYPES or name in ("collections.defaultdict", "datetime.datetime")
     return external_object(name) if is_class and "Proxy" not in short else UNKNOWN
+
+
+def is_interface(value: Value) -> bool:
+    """Whether it is customary to put an object of one's own in its place."""
+    return value.path in _STREAMS or (is_object(value) and short_name(value) in _STREAMS)
 
 
 def is_generic(named: Value) -> bool:

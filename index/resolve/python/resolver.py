@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from index.languages.facts import FUNCTION_KINDS, Expression, Op, Reference
 from index.languages.python.operations import NONE, Extra, Py
-from index.resolve.memo import memoised
+from index.resolve.memo import TooDeep, memoised
 from index.resolve.model import Reason, Resolution, Symbol
-from index.resolve.python.flow import RECEIVER, PythonFlow
+from index.resolve.python.callers import PythonCallers
 from index.resolve.python.modules import module_name
 from index.resolve.python.names import present
 from index.resolve.values import UNKNOWN, Is, Value, Values, external, symbol_value, union
@@ -17,7 +17,7 @@ _CALLS = ("call", "decorator")
 _PLAIN_CLASS_DECORATOR = re.compile(r"(\w+\.)*(dataclass|final|total_ordering|runtime_checkable|define|frozen)\b")
 
 
-class PythonResolver(PythonFlow):
+class PythonResolver(PythonCallers):
     def search_names(self, symbol: Symbol) -> Iterator[tuple[str, str | None]]:
         definition = self.definition(symbol)
         if not symbol.number:
@@ -56,21 +56,26 @@ class PythonResolver(PythonFlow):
         match reference.receiver:
             case [Py.COMPUTED, receiver, start]:
                 return Resolution("dynamic", self._starting_with(path, receiver, start) if start else ())
-        found = present(self.named_by(path, number))
+        try:
+            found = present(self.named_by(path, number))
+        except TooDeep:
+            if reference.receiver is None or reference.kind == "import":
+                raise
+            found = UNKNOWN
         through: list[Symbol] = []
         if reference.kind != "write":
             found = self._without_aliases(found, reference, through)
         resolution = self.classify(path, reference, found)
         if through:
             resolution = resolution._replace(through=tuple(sorted(set(through))))
-        if resolution.reason == Reason.MISSING_MEMBER and reference.kind != "import":
+        if resolution.reason == Reason.MISSING_MEMBER and reference.kind != "import" and reference.receiver is not None:
             resolution = self._not_in_sight(path, reference, resolution)
         if reference.kind == "string":
             return self._in_string(reference, resolution)
         if reference.receiver is None and reference.kind != "fixture":
             resolution = self._of_local(path, reference, resolution)
         if resolution.kind == "static" and resolution.targets and reference.kind in _CALLS:
-            return self._of_call(reference, found[0], resolution)
+            return self._of_call(found[0], resolution)
         return resolution
 
     def _without_aliases(self, found: Values, reference: Reference, through: list[Symbol]) -> Values:
@@ -146,7 +151,7 @@ class PythonResolver(PythonFlow):
             )
         return value is not None
 
-    def _of_call(self, reference: Reference, callee: Value, resolution: Resolution) -> Resolution:
+    def _of_call(self, callee: Value, resolution: Resolution) -> Resolution:
         [target] = resolution.targets
         definition = self.definition(target)
         if definition.kind in ("variable", "attribute", "property"):
@@ -155,9 +160,11 @@ class PythonResolver(PythonFlow):
             is_callback = any(value.path == "Callable" for value in held)
             return resolution if known and not is_callback else resolution._replace(kind="dynamic")
         receiver = callee.arguments[0][0] if callee.arguments else None
-        virtual = receiver and (receiver.kind == Is.INSTANCE or receiver.arguments == RECEIVER)
-        # The declared method is not what runs.
-        if receiver and virtual and (definition.abstract or "unimplemented" in definition.modifiers):
+        # The declared method is not what runs, unless the call goes out of its way to name it.
+        if receiver and (definition.abstract or "unimplemented" in definition.modifiers):
+            of_class = "static" in definition.modifiers or "classmethod" in definition.modifiers
+            if receiver.kind == Is.SUPER or (receiver.kind == Is.SYMBOL and not of_class):
+                return resolution
             others = [found for found in self._in_subclasses(receiver.symbol, definition.name) if found != target]
             if others:
                 return Resolution("ambiguous", (target, *others), Reason.OVERRIDDEN, resolution.through)
@@ -175,11 +182,16 @@ class PythonResolver(PythonFlow):
         if reference.kind == "write":
             return Resolution("dynamic")
         # The search for subclasses resolves these itself.
-        if reference.kind != "inherit" and not reference.alias:
+        may_be_base = reference.alias and self.facts(path).scopes[reference.scope].kind != "function"
+        if reference.kind != "inherit" and not may_be_base:
             if supplied := sorted({found for symbol in classes for found in self._in_subclasses(symbol, name)}):
                 return Resolution("ambiguous", tuple(supplied))
             classes += [heir for symbol in classes for heir in self.subclasses(symbol)]
-        if any(self._is_open(symbol) for symbol in classes) or self._is_set_from_outside(path, name):
+        if (
+            any(self._is_open(symbol) for symbol in classes)
+            or self._is_set_from_outside(name)
+            or self._is_optional(path, name)
+        ):
             guesses = self.classify(path, reference, UNKNOWN) if classes else Resolution("dynamic")
             return guesses if guesses.targets else Resolution("dynamic")
         return resolution
@@ -196,19 +208,26 @@ class PythonResolver(PythonFlow):
                 return True
             if facts.has_errors or not all(map(_PLAIN_CLASS_DECORATOR.match, definition.decorators)):
                 return True
-            uses = (facts.references[n] for name in ("setattr", "__dict__") for n in self.mentions(ancestor.path, name))
-            if any(definition.start_line <= use.line <= definition.end_line for use in uses):
+            # An empty class, or one that a function makes, is filled in from elsewhere in its file.
+            filled = not (members or definition.bases) or facts.definitions[definition.parent].kind == "function"
+            names = ("setattr", "__dict__", "__class__") if filled else ("setattr", "__dict__")
+            uses = (facts.references[number] for name in names for number in self.mentions(ancestor.path, name))
+            if any(filled or definition.start_line <= use.line <= definition.end_line for use in uses):
                 return True
         return False
 
-    def _is_set_from_outside(self, path: str, name: str) -> bool:
+    @memoised(True)
+    def _is_set_from_outside(self, name: str) -> bool:
         for other in self.source.mentioning(name):
             for number in self.mentions(other, name):
                 reference = self.facts(other).references[number]
                 operation = reference.receiver[0] if isinstance(reference.receiver, list) else None
                 if reference.kind == "write" and operation not in (Op.SELF, Py.THIS_MODULE):
                     return True
-        # `hasattr(order, "total")` shows that the file expects some objects to lack it.
+        return False
+
+    def _is_optional(self, path: str, name: str) -> bool:
+        """`hasattr(order, "total")` shows that the file expects some objects to lack it."""
         references = self.facts(path).references
         tests = {references[number].line for test in ("hasattr", "setattr") for number in self.mentions(path, test)}
         return any(references[n].kind == "string" and references[n].line in tests for n in self.mentions(path, name))
