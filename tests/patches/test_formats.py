@@ -263,3 +263,17 @@ def test_each_candidates_header_selects_it(wrap, lines, results):
     before = {"f": "a\nb\na\n"}
     candidates = refused(before, wrap("@@\n" + lines)).details["candidates"]
     assert [patched(before, wrap(f"{one['header']}\n{lines}"))["f"].content.decode() for one in candidates] == results
+
+
+@pytest.mark.parametrize("name", [b"f\0", b"f\xe9"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        b"--- /dev/null\n+++ b/NAME\n",
+        b"*** Update File: NAME\n*** End Patch\n",
+        b"diff --git a/NAME b/NAME\nBinary files a and b differ\n",
+    ],
+)
+def test_a_refusal_can_be_stored_whatever_bytes_a_name_holds(template, name):
+    refusal = refused({}, template.replace(b"NAME", name))
+    assert all(str(text).isprintable() for text in (refusal.message, *refusal.details.values()))

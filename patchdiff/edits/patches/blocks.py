@@ -11,8 +11,7 @@ CLOSE = re.compile(rb"(>{5,9}|\+{5,9}) ?REPLACE\s*$")
 DIVIDER = re.compile(rb"={5,9}\s*$")
 FENCE_LINE = re.compile(r"(?:`{3,}|~{3,})(.*)")
 LABEL = re.compile(r"^(#+ |// |[-*] |\d+\. )?[*`]*((new )?(file|path|filename): *[*`]* *)?", re.IGNORECASE)
-# One word with a dot or a slash in it, or several that end in an extension.
-PATH_LIKE = re.compile(r"\S*[./]\S*[^\s.]|(?=.*/)[^:,`]+\.\w{1,10}")
+EXTENSION = re.compile(r"\.\w{1,10}$")
 MAX_NAME_LINE = 2_000
 
 
@@ -51,7 +50,7 @@ def _named_path(above: list[bytes], exists: Exists, creates: bool) -> str | None
         if fence := FENCE_LINE.match(line):
             # ```python:app.py, ```python title="app.py" or ```app.py
             name = re.split(r"[\s:=]", fence[1].strip())[-1].strip("\"'")
-            if PATH_LIKE.fullmatch(name):
+            if _is_path_like(name):
                 return tidy(name)
         elif line:
             return _path_in(line, exists, creates)
@@ -63,16 +62,23 @@ def _path_in(line: str, exists: Exists, creates: bool) -> str | None:
     for candidate in (line, name):
         if exists(candidate):
             return candidate
-    if " " not in name and PATH_LIKE.fullmatch(name):
+    if " " not in name and _is_path_like(name):
         return name
     words = {tidy(word.rstrip(".")) for word in re.split(r"[\s`*\"',:;()]+", line)}
     quoted = {tidy(word) for word in re.findall("`([^`]+)`", line)}
     if creates:
-        named = {word for word in quoted if PATH_LIKE.fullmatch(word)}
-        is_bare = name == line and not line.endswith(".") and (" " not in line or re.search(r"\.\w{1,10}$", line))
+        named = {word for word in quoted if _is_path_like(word)}
+        is_bare = name == line and not line.endswith(".") and (" " not in line or EXTENSION.search(line))
         return named.pop() if len(named) == 1 else name if is_bare else None
     named = {word for word in words | quoted if exists(word)}
     if len(named) > 1:
         advice = "Put the one path that is meant on a line of its own above `<<<<<<< SEARCH`."
         raise malformed(f"The line above a block names several files: {line[:200]!r}.", advice)
-    return named.pop() if named else name if PATH_LIKE.fullmatch(name) else None
+    return named.pop() if named else name if _is_path_like(name) else None
+
+
+def _is_path_like(name: str) -> bool:
+    """One word with a dot or a slash in it, or several with a slash and an extension."""
+    if " " not in name:
+        return ("." in name or "/" in name) and not name.endswith(".")
+    return "/" in name and EXTENSION.search(name) is not None and not set(name) & set(":,`")

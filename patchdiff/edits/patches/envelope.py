@@ -71,7 +71,7 @@ def _read_file(cursor: Cursor, action: bytes, path: str) -> FilePatch:
     while hunk := _read_hunk(cursor):
         file.hunks.append(hunk)
     if not file.hunks and not file.moves and cursor.peek().startswith(b"***"):
-        raise _stray(number - 1, f"updates {path[:300]} with no hunk", "Add the lines to change, or leave it out.")
+        raise _stray(number - 1, f"updates {path[:300]!r} with no hunk", "Add the lines to change, or leave it out.")
     return file
 
 

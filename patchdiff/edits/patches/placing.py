@@ -72,15 +72,19 @@ class Finder:
         heads: list[int] = []
         for depth, anchor in enumerate(anchors):
             named = sorted(self._named_by(anchor))
-            self.budget.spend(len(named) + len(heads))
+            self.budget.spend(4 * (len(named) + len(heads)))
             if depth and heads:
                 ranges = ((bisect_left(named, h + 1), bisect_left(named, self._block_ends[h])) for h in heads)
-                inside = sorted({line for low, high in ranges for line in named[low:high]})
+                inside = sorted({line for low, high in ranges for line in self._paid(named[low:high])})
                 named = inside or named[bisect_left(named, heads[0] + 1) :]
             if not named:
                 return []
             heads = named
         return heads
+
+    def _paid(self, numbers: list[int]) -> list[int]:
+        self.budget.spend(len(numbers))
+        return numbers
 
     @cached_property
     def _stripped(self) -> list[tuple[bytes, int]]:

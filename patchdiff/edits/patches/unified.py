@@ -29,7 +29,7 @@ def read_plain_file(cursor: Cursor, exists: Exists) -> FilePatch:
     (old, old_date), (new, new_date) = _read_name(cursor), _read_name(cursor)
     file = FilePatch(*resolve_names(old, new, exists), hunks=read_hunks(cursor))
     if not file.hunks and (NO_FILE not in (old, new) or cursor.only_wrapping_left()):
-        raise truncated(f"before the first hunk of {file.new_path or file.old_path}")
+        raise truncated(f"before the first hunk of {(file.new_path or file.old_path)!r}")
     if len(file.hunks) == 1 and file.old_path and file.new_path:
         [hunk] = file.hunks
         if not hunk.side(ADDED) and not hunk.start and (EPOCH.match(old_date) or not exists(file.old_path)):
@@ -84,7 +84,7 @@ def read_git_file(cursor: Cursor, exists: Exists, budget: Budget) -> FilePatch:
     if cursor.peek().startswith(b"Binary files "):
         cursor.take()
         if file.new_path is not None:
-            raise malformed(f"The patch says that {new} differs, but does not hold its bytes.", path=new)
+            raise malformed(f"The patch says that {new!r} differs, but does not hold its bytes.", patch_line=number)
     elif cursor.peek().startswith(b"GIT binary patch"):
         file.binary = read_binary(cursor, budget)
     else:
