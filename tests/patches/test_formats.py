@@ -277,3 +277,7 @@ def test_each_candidates_header_selects_it(wrap, lines, results):
 def test_a_refusal_can_be_stored_whatever_bytes_a_name_holds(template, name):
     refusal = refused({}, template.replace(b"NAME", name))
     assert all(str(text).isprintable() for text in (refusal.message, *refusal.details.values()))
+
+
+def test_lone_carriage_returns_are_named():
+    assert "lone CR" in refused(ABC, diff(HUNK).replace("\n", "\r")).message

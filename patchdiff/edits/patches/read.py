@@ -28,7 +28,7 @@ OPENING = re.compile(rb"\s*(diff -|--- |\*\*\* |<<<<<|-----|>>>>>|@@|Binary file
 UNUSABLE = (
     (re.compile(rb"diff --(cc|combined) "), "begins the diff of a merge", "Make a diff against one parent."),
     (re.compile(rb"Binary files .* differ\s*$"), "names a binary file without its bytes", "Use `git diff --binary`."),
-    (re.compile(rb"Only in \S[^:]*: \S+\s*$"), "names a file without its content", "Use `diff -ruN`."),
+    (re.compile(rb"Only in \S+: \S+( \S+)?\s*$"), "names a file without its content", "Use `diff -ruN`."),
     (re.compile(rb"@@( -\d|\s*$| .*@@)"), "begins a hunk of no file", "Put `--- a/PATH` and `+++ b/PATH` above it."),
     (blocks.CLOSE, "closes a block that was not opened", "Begin each block with `<<<<<<< SEARCH`."),
 )
@@ -39,6 +39,8 @@ def read_patch(patch: bytes, exists: Exists, budget: Budget) -> list[list[FilePa
     reader = _Reader(Cursor(_unwrapped(patch)), exists, budget)
     reader.read()
     diffs = [files for files in reader.diffs if files]
+    if not diffs and b"\r" in patch and b"\n" not in patch:
+        raise malformed("The patch's lines end in a lone CR.", "Save it with LF or CRLF line ends.")
     if not diffs:
         raise malformed("The text holds no patch.", FORMATS)
     _check_ending(diffs[-1][-1])
