@@ -17,7 +17,7 @@ from review.publish.actions import publish
 
 
 class NewReview(Shape):
-    verdict = serializers.ChoiceField(Verdict.values)
+    verdict = serializers.ChoiceField(Verdict.values, help_text="Each also sends your draft comments.")
     digest = serializers.CharField(default="", allow_blank=True, help_text="Of the revision that was reviewed.")
     message = serializers.CharField(default="", allow_blank=True, max_length=100_000)
     waive = serializers.ListField(

@@ -9,11 +9,13 @@ class Verdict(models.TextChoices):
     APPROVE = "approve"
     REQUEST_CHANGES = "request_changes"
     REJECT = "reject"
+    # Sends the reviewer's drafts, and decides nothing.
+    COMMENT = "comment"
 
 
 class Review(models.Model):
     change = models.ForeignKey(Change, models.PROTECT, related_name="reviews")
-    # Null only for the rejection of a change that was never submitted.
+    # Null for a rejection of, or a comment on, what was never submitted.
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="reviews")
     reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     verdict = models.TextField(choices=Verdict.choices)

@@ -1,0 +1,71 @@
+"""`patchdiff wait`."""
+
+import math
+import sys
+import time
+from typing import Any
+
+import click
+
+from patchdiff.client.connection import Connection, connect
+from patchdiff.client.output import EXIT_CODES, reports, say, say_json
+
+LONGEST_POLL = 60
+
+
+@click.command()
+@click.argument("change_id", metavar="CHANGE", type=int)
+@click.option("--after", type=click.IntRange(0), help="The cursor of an earlier answer. Default: your own last step.")
+@click.option("--timeout", type=click.FloatRange(0), default=math.inf, help="Give up after this many seconds.")
+@reports
+def wait(change_id: int, after: int | None, timeout: float, as_json: bool) -> None:
+    """Wait for a review or a comment, and print it with its file, line and code.
+
+    Exit 0 if the change is approved or published, 3 on a time-out, and otherwise 1: there is something to answer.
+    """
+    feedback = wait_for_feedback(connect(), change_id, after, timeout)
+    if as_json:
+        say_json(feedback)
+    else:
+        say(feedback_text(change_id, feedback))
+    outcome = "passed" if feedback["state"] in ("approved", "published") else "failed"
+    sys.exit(EXIT_CODES[outcome if feedback["news"] else "running"])
+
+
+def wait_for_feedback(connection: Connection, change_id: int, after: int | None, timeout: float) -> dict[str, Any]:
+    deadline = time.monotonic() + timeout
+    while True:
+        seconds = min(max(deadline - time.monotonic(), 0), LONGEST_POLL)
+        feedback: dict[str, Any] = connection.get(f"/changes/{change_id}/feedback", after=after, wait=f"{seconds:.2f}")
+        if feedback["news"] or time.monotonic() >= deadline:
+            return feedback
+        after = feedback["cursor"]
+
+
+def feedback_text(change_id: int, feedback: dict[str, Any]) -> str:
+    state = feedback["state"].replace("_", " ") + ("" if feedback["news"] else ", nothing new")
+    lines = [f"Change {change_id}: {state} (cursor {feedback['cursor']})"]
+    lines += [f"  {blocker['message']}" for blocker in feedback["blockers"]]
+    for review in feedback["reviews"]:
+        lines += ["", f"{review['reviewer']}: {review['verdict'].replace('_', ' ')}", *_set_in(review["message"], "  ")]
+    for thread in feedback["threads"]:
+        lines += ["", _heading(thread), *_set_in(thread["quote"], "  > ")]
+        for comment in thread["comments"]:
+            lines += [f"  {comment['author']} (comment {comment['id']}):", *_set_in(comment["body"], "    ")]
+    return "\n".join(lines)
+
+
+def _heading(thread: dict[str, Any]) -> str:
+    place = thread["path"] or (f"plan item {thread['plan_item']}" if thread["plan_item"] else "the change")
+    if thread["line"]:
+        place += f":{thread['line']}" + (f"-{thread['end_line']}" if thread["end_line"] != thread["line"] else "")
+    remarks = {
+        "in the base": thread["side"] == "old",
+        "changed since": thread["outdated"],
+        "resolved": thread["resolved"],
+    }
+    return ", ".join([f"Thread {thread['id']} on {place}", *(remark for remark, holds in remarks.items() if holds)])
+
+
+def _set_in(text: str, margin: str) -> list[str]:
+    return [margin + line for line in text.splitlines()]

@@ -1,0 +1,21 @@
+"""What others have said about a change since an agent last looked."""
+
+from django.db.models import Max
+
+from patchdiff.accounts.access import Actor
+from patchdiff.trail.chain import events_of_change
+from patchdiff.trail.models import Event
+from review.changes.models import CLOSED, Change, State
+
+SAID = ("reviewed", "commented", "thread_reopened", "suggestion_applied")
+STATES_TO_HEAR_OF = (State.NEEDS_WORK, State.APPROVED, *CLOSED)
+
+
+def last_own_event(actor: Actor, change: Change) -> int:
+    return events_of_change(change.pk).filter(actor=actor.name).aggregate(last=Max("number"))["last"] or 0
+
+
+def news_after(actor: Actor, change: Change, number: int) -> list[Event]:
+    events = events_of_change(change.pk).filter(number__gt=number, kind__in=[*SAID, "state_changed"])
+    others = events.exclude(actor=actor.name)
+    return [event for event in others if event.kind in SAID or event.data["state"] in STATES_TO_HEAR_OF]
