@@ -1,47 +1,114 @@
-"""The list of changes."""
+"""The list of changes, by whose turn it is."""
 
+import time
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, Max, OuterRef, Subquery
+from django.db.models import Case, Count, Exists, Max, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from rest_framework import serializers
 
 from patchdiff.accounts.access import Actor
 from patchdiff.accounts.authentication import signed_in
 from patchdiff.ledger.repositories import visible_repositories
 from patchdiff.web.pages import nothing_new
-from review.changes.models import CLOSED, State
+from patchdiff.web.rest import Shape, read
+from review.changes.models import CLOSED, Change, State
 from review.changes.queries import visible_changes
+from review.conversation.models import Thread
+from review.decisions.actions import edits_by
+from review.decisions.models import Review, Verdict
+from review.rounds.models import StoredSurvey
 from review.verify.models import Verification
 
 PAGE_SIZE = 25
 GROUPS = {
-    "review": ("Your turn", [State.IN_REVIEW]),
-    "publish": ("Ready to publish", [State.APPROVED]),
-    "agents": ("Waiting on agents", [State.DRAFT, State.VERIFYING, State.NEEDS_WORK]),
-    "done": ("Done", list(CLOSED)),
+    "review": "Your turn",
+    "agents": "Waiting on agents",
+    "others": "Waiting on other reviewers",
+    "publish": "Ready to publish",
+    "done": "Done",
 }
+
+
+class Filters(Shape):
+    q = serializers.CharField(default="", allow_blank=True, max_length=300)
+    repo = serializers.CharField(default="", allow_blank=True)
+    agent = serializers.CharField(default="", allow_blank=True)
+    state = serializers.ChoiceField(State.values, default="", allow_blank=True)
 
 
 class Group(NamedTuple):
     key: str
     title: str
     page: "Page[Any]"
+    newer: str
+    older: str
 
 
 @signed_in
 def inbox(request: HttpRequest, actor: Actor) -> HttpResponse:
-    changes = visible_changes(actor)
+    changes, filters = visible_changes(actor), read(Filters, request.GET)
     latest = changes.aggregate(count=Count("pk"), at=Max("updated_at"))
-    seen = f"{latest['count']}-{latest['at'] and latest['at'].timestamp()}"
+    # The minute is there for the ages.
+    seen = f"{latest['count']}-{latest['at'] and latest['at'].timestamp()}-{int(time.time() / 60)}"
     if request.headers.get("X-Seen") == seen:
         return nothing_new()
+    rows = _with_turn(actor, _filtered(changes, **filters))
+    counts = dict(rows.order_by().values_list("turn").annotate(Count("pk")))
+    context = {
+        "groups": [_group(request, key, _with_columns(rows.filter(turn=key))) for key in GROUPS if key in counts],
+        "my_count": counts.get("review"),
+        "seen": seen,
+        "is_empty": not latest["count"],
+        "filters": filters,
+        "repositories": list(visible_repositories(actor)),
+        "agents": changes.order_by("author__name").values_list("author__name", flat=True).distinct(),
+        "states": State.values,
+    }
+    return render(request, "review/inbox.html", context)
+
+
+def _filtered(changes: QuerySet[Change], q: str, repo: str, agent: str, state: str) -> QuerySet[Change]:
+    exact = {"overlay__repository__name": repo, "author__name": agent, "state": state}
+    changes = changes.filter(**{field: value for field, value in exact.items() if value})
+    for word in q.split():
+        found, number = Q(title__icontains=word) | Q(requirement__icontains=word), word.removeprefix("#")
+        changes = changes.filter(found | Q(pk=int(number)) if number.isdecimal() and len(number) < 18 else found)
+    return changes
+
+
+def _with_turn(actor: Actor, changes: QuerySet[Change]) -> QuerySet[Any]:
+    unresolved = Thread.objects.filter(change=OuterRef("pk"), is_sent=True, resolved_by=None)
+    approvals = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account, verdict=Verdict.APPROVE)
+    my_reviews = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account)
+    turn = Case(
+        When(state__in=CLOSED, then=Value("done")),
+        When(state=State.APPROVED, then=Value("publish")),
+        When(state__in=[State.DRAFT, State.VERIFYING], then=Value("agents")),
+        When(Exists(unresolved.filter(is_answered=True)), then=Value("review")),
+        When(Q(state=State.NEEDS_WORK) | (Exists(my_reviews) & Exists(unresolved)), then=Value("agents")),
+        When(Exists(approvals) | Exists(edits_by(actor).filter(overlay=OuterRef("pk"))), then=Value("others")),
+        default=Value("review"),
+    )
+    return changes.annotate(turn=turn)
+
+
+def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
     verifications = Verification.objects.filter(revision=OuterRef("revision")).order_by("-pk")
-    rows = changes.annotate(verdict=Subquery(verifications.values("status")[:1])).order_by("-updated_at")
-    groups = [
-        Group(key, title, Paginator(rows.filter(state__in=states), PAGE_SIZE).get_page(request.GET.get(key)))
-        for key, (title, states) in GROUPS.items()
-    ]
-    context = {"groups": groups, "seen": seen, "is_empty": not latest["count"]}
-    return render(request, "review/inbox.html", context | {"repository": visible_repositories(actor).first()})
+    survey = StoredSurvey.objects.filter(revision=OuterRef("revision"))
+    threads = Thread.objects.filter(change=OuterRef("pk"), is_sent=True, resolved_by=None)
+    rows: QuerySet[Any] = changes.annotate(
+        verdict=Subquery(verifications.values("status")[:1]),
+        unresolved=Subquery(threads.values("change").annotate(count=Count("pk")).values("count")),
+        **{name: Subquery(survey.values(name)) for name in ("added", "removed", "files")},
+    )
+    return rows.defer("revision__files", "requirement")
+
+
+def _group(request: HttpRequest, key: str, rows: QuerySet[Any]) -> Group:
+    page = Paginator(rows.order_by("-updated_at"), PAGE_SIZE).get_page(request.GET.get(key))
+    newer, older = (f"?{urlencode(request.GET.dict() | {key: str(page.number + step)})}" for step in (-1, 1))
+    return Group(key, GROUPS[key], page, newer, older)

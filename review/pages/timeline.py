@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from patchdiff.trail.chain import events_of_change
+from review.pages.shown import Shown
 
-from patchdiff.trail.models import Event
-
-MAX_MOMENTS = 100
+MAX_MOMENTS = 500
 SENTENCES = {
     "change_opened": "opened the change",
     "transaction_accepted": "edited: {intent}",
@@ -18,6 +17,11 @@ SENTENCES = {
     "reviewed/approve": "approved revision {revision}",
     "reviewed/request_changes": "requested changes",
     "reviewed/reject": "rejected the change",
+    "reviewed/comment": "sent comments",
+    "commented": "commented",
+    "thread_resolved": "resolved a thread",
+    "thread_reopened": "reopened a thread",
+    "suggestion_applied": "applied a suggestion",
     "publication_refused": "could not publish ({code})",
     "published": "published the change",
     "state_changed/abandoned": "abandoned the change",
@@ -29,14 +33,24 @@ class Moment(NamedTuple):
     actor: str
     text: str
     message: str
+    thread: int | None
+    is_review: bool
 
 
-def timeline(events: QuerySet[Event]) -> list[Moment]:
-    """The latest moments, newest first."""
-    moments = []
-    for event in events.reverse()[:MAX_MOMENTS]:
-        variant = event.data.get("verdict") or event.data.get("state")
+def context(shown: Shown) -> dict[str, Any]:
+    return {"moments": moments(shown, MAX_MOMENTS), "most": MAX_MOMENTS}
+
+
+def moments(shown: Shown, most: int) -> list[Moment]:
+    """The latest ones, newest first."""
+    found = []
+    events = events_of_change(shown.change.pk).filter(kind__in={kind.partition("/")[0] for kind in SENTENCES})
+    # Most changes of state follow from another event, and are not told.
+    for event in events.reverse()[: most * 3]:
+        data = event.data
+        variant = data.get("verdict") or data.get("state")
         if sentence := SENTENCES.get(f"{event.kind}/{variant}") or SENTENCES.get(event.kind):
-            text = sentence.format_map(defaultdict(str, event.data))
-            moments.append(Moment(event.at, event.actor.strip("()"), text, event.data.get("message", "")))
-    return moments
+            who, text = event.actor.strip("()"), sentence.format_map(defaultdict(str, data))
+            said = data.get("message", "")
+            found.append(Moment(event.at, who, text, said, data.get("thread"), event.kind == "reviewed"))
+    return found[:most]

@@ -1,0 +1,36 @@
+"""Template filters for text that comes from people, agents and repositories."""
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from review.conversation.markdown import markdown_html, suggestions_in
+from review.conversation.models import Thread
+from review.diff.markup import MAX_SHOWN_CHARACTERS, text_html
+from review.diff.survey import Size, Survey
+
+register = template.Library()
+
+
+@register.filter
+def markdown(text: str, thread: Thread | None = None) -> SafeString:
+    return mark_safe(markdown_html(text, thread.path, thread.quote) if thread else markdown_html(text))
+
+
+@register.filter
+def visible(text: str) -> SafeString:
+    """A path or a line of code, with its invisible characters spelled out."""
+    return mark_safe(text_html(text[:MAX_SHOWN_CHARACTERS]))
+
+
+@register.filter
+def has_suggestion(text: str) -> bool:
+    return bool(suggestions_in(text))
+
+
+@register.filter
+def plus_minus(size: Size | Survey) -> SafeString:
+    if not (size.added or size.removed):
+        return mark_safe("")
+    return mark_safe(
+        f'<span class="plus">+{size.added:,}</span> <span class="minus">\N{MINUS SIGN}{size.removed:,}</span>'
+    )

@@ -1,0 +1,27 @@
+"""The sections of the change page. Each is a tab with its own address: a module, a template and a line here."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from review.pages import conversation, diff, findings, overview, timeline
+from review.pages.shown import Shown
+
+
+class Section(NamedTuple):
+    # The end of its address, and the name of its template in templates/review/change/.
+    name: str
+    title: str
+    # What the template gets beside `shown` and `change`. It is drawn again whenever the change moves.
+    context: Callable[[Shown], dict[str, Any]]
+    # Shown on the tab.
+    number: Callable[[Shown], int] | None = None
+    # HTML beneath it, which a live update leaves alone.
+    below: Callable[[Shown], str] | None = None
+
+
+SECTIONS = [
+    Section("overview", "Review", overview.context, below=diff.files_html),
+    Section("findings", "Findings and tests", findings.context, lambda shown: len(shown.findings)),
+    Section("conversation", "Conversation", conversation.context, lambda shown: len(shown.threads)),
+    Section("timeline", "Timeline", timeline.context),
+]

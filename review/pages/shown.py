@@ -1,0 +1,175 @@
+"""One view of a change, as its address asks for it. Each fact is read when it is first wanted, and only once."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+
+from patchdiff.accounts.access import Actor, may
+from patchdiff.accounts.models import Role
+from patchdiff.canonical import sha256_of
+from patchdiff.errors import NotFound
+from patchdiff.ledger.overlays import ChangedFile
+from review.changes.models import Revision
+from review.changes.queries import change_numbered
+from review.changes.revisions import shown_revision
+from review.conversation.actions import may_resolve
+from review.conversation.models import Thread
+from review.conversation.places import Place, places_of
+from review.conversation.queries import threads_of
+from review.decisions.actions import outdated
+from review.decisions.gate import waivers_of
+from review.decisions.models import Waiver
+from review.diff.survey import Survey
+from review.diff.table import LETTERS, Side
+from review.rounds.comparison import Comparison
+from review.rounds.queries import last_reviewed, revision_numbered, revision_with
+from review.rounds.surveys import survey_of
+from review.rounds.viewed import viewed_marks
+from review.verify.models import Finding, Verification
+from review.verify.queries import latest_verification
+
+SEVERITIES = ("block", "confirm", "note")
+LAYOUT_COOKIE = "patchdiff_layout"
+
+
+def file_key(path: str) -> str:
+    """Stands for a path in ids and addresses."""
+    return "f" + sha256_of(path.encode(errors="surrogatepass"))[:12]
+
+
+class Card(NamedTuple):
+    """A thread, as a page shows it."""
+
+    thread: Thread
+    place: Place | None
+    link: str
+    may_resolve: bool
+
+    @property
+    def has_drafts(self) -> bool:
+        return any(comment.sent_at is None for comment in self.thread.comments.all())
+
+
+class Shown:
+    """The query has `to` (a revision's number or a digest), `from` (a number, or `base`), `layout` and `space`."""
+
+    def __init__(self, request: HttpRequest, actor: Actor, number: int) -> None:
+        self.request, self.actor = request, actor
+        self.change = change_numbered(actor, number)
+        self.url = self.change.get_absolute_url()
+        self.is_split = request.GET.get("layout", request.COOKIES.get(LAYOUT_COOKIE)) == "split"
+        self.hides_space = request.GET.get("space") == "hide"
+        self.may_decide = self.change.is_open and may(actor, Role.REVIEWER, self.change.repository.pk)
+
+    def render(self, template: str, **context: Any) -> str:
+        context = {"shown": self, "change": self.change, **context}
+        return render_to_string(f"review/change/{template}.html", context, self.request)
+
+    @cached_property
+    def latest(self) -> Comparison:
+        return Comparison(self.change, shown_revision(self.change))
+
+    @cached_property
+    def whole(self) -> Comparison:
+        """The version that the page is about, against its base."""
+        to = self.request.GET.get("to", "")
+        if to.isdecimal() and len(to) < 10:
+            revision = revision_numbered(self.change, int(to))
+        elif not to or to == self.latest.digest:
+            return self.latest
+        elif (found := revision_with(self.change, to)) is None:
+            raise outdated(self.change)
+        else:
+            revision = found
+        return self.latest if revision == self.latest.revision else Comparison(self.change, revision)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        asked, revision = self.request.GET.get("from"), self.whole.revision
+        if asked is None:
+            seen = self.last_reviewed
+            since = seen if seen and self.change.is_open and not (revision and revision.number <= seen.number) else None
+        else:
+            since = revision_numbered(self.change, int(asked)) if asked.isdecimal() and len(asked) < 10 else None
+        return Comparison(self.change, revision, since) if since and since != revision else self.whole
+
+    @cached_property
+    def last_reviewed(self) -> Revision | None:
+        return last_reviewed(self.actor, self.change)
+
+    @cached_property
+    def to(self) -> str:
+        return str(self.whole.revision.number) if self.whole.revision else self.whole.digest
+
+    @cached_property
+    def versions(self) -> str:
+        """The query that names both sides for good."""
+        return urlencode({"from": self.comparison.since.number if self.comparison.since else "base", "to": self.to})
+
+    @cached_property
+    def query(self) -> str:
+        """What a part of the page must be asked for with, to fit the rest."""
+        layout = "split" if self.is_split else "unified"
+        return f"{self.versions}&layout={layout}" + ("&space=hide" if self.hides_space else "")
+
+    def link_to(self, path: str, line: int | None = None, side: Side = "new", versions: str = "") -> str:
+        name = file_key(path) + (f"{LETTERS[side]}{line}" if line else "")
+        return f"{self.url}?{versions or f'from=base&to={self.to}'}&at={name}#{name}"
+
+    @cached_property
+    def files(self) -> dict[str, ChangedFile]:
+        return {file_key(file.path): file for file in self.comparison.files}
+
+    def file_named(self, key: str) -> ChangedFile:
+        if key not in self.files:
+            raise NotFound("path_absent", "These versions do not differ in that file.", "Reload the page.")
+        return self.files[key]
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return {file.path for file in self.whole.whole}
+
+    @cached_property
+    def survey(self) -> Survey:
+        return survey_of(self.comparison)
+
+    @cached_property
+    def viewed(self) -> dict[str, bool]:
+        return viewed_marks(self.actor, self.change, self.comparison.files)
+
+    @cached_property
+    def verification(self) -> Verification | None:
+        return latest_verification(self.whole.revision) if self.whole.revision else None
+
+    @cached_property
+    def findings(self) -> list[tuple[Finding, Waiver | None]]:
+        """The gravest first."""
+        found = list(self.verification.findings.order_by("pk")) if self.verification else []
+        waivers = waivers_of(self.whole.revision) if found and self.whole.revision else {}
+        found.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+        return [(finding, waivers.get(finding.key)) for finding in found]
+
+    @cached_property
+    def to_accept(self) -> list[Finding]:
+        return [finding for finding, waiver in self.findings if finding.severity != "note" and not waiver]
+
+    @cached_property
+    def threads(self) -> list[Thread]:
+        return list(threads_of(self.actor, self.change))
+
+    @cached_property
+    def drafts(self) -> int:
+        return sum(comment.sent_at is None for thread in self.threads for comment in thread.comments.all())
+
+    def cards(self, threads: list[Thread]) -> list[Card]:
+        places = places_of(threads, self.whole)
+        return [self._card(thread, places.get(thread.pk)) for thread in threads]
+
+    def _card(self, thread: Thread, place: Place | None) -> Card:
+        link = thread.get_absolute_url()
+        if place and place.path in self.paths:
+            link = self.link_to(place.path, place.end_line, "old" if thread.side == "old" else "new")
+        return Card(thread, place, link, self.change.is_open and may_resolve(self.actor, self.change, thread))

@@ -1,0 +1,252 @@
+"""A review from the first comment to publication, in a browser."""
+
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.api import create, match
+from tests.support.checkouts import commit, write
+
+NUMBERS = "".join(f"n{number} = {number}\n" for number in range(1, 61))
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+EDITS = [match("a.py", "n30 = 30\nn31 = 31", "n30 = 300\nn31 = 310"), create("b.py", "b = 1\n")]
+
+
+@pytest.fixture
+def made(project):
+    return project({"a.py": NUMBERS}, tested=False)
+
+
+@pytest.fixture
+def change(made, agent):
+    opened = agent.open(made.name, f"Bigger numbers in {made.name}.", requirement="Make them **bigger**.")
+    opened.verify(*EDITS)
+    return opened
+
+
+@pytest.fixture
+def tab(lead_page, server, change):
+    lead_page.goto(server.url + change.path)
+    return lead_page
+
+
+def file(tab, path):
+    return tab.locator(f'[data-path="{path}"]')
+
+
+def number(tab, line, path="a.py"):
+    return file(tab, path).locator(f'[id$="{line}"]')
+
+
+def button(place, name):
+    return place.get_by_role("button", name=name, exact=True)
+
+
+def state(tab):
+    return expect(tab.locator(".change-header .badge"))
+
+
+def answer_as_the_agent(change):
+    [thread] = change.get("/feedback", wait=60)["threads"]
+    assert (thread["path"], thread["line"], thread["quote"]) == ("a.py", 30, "n30 = 300\nn31 = 310\n")
+    change.post(f"/threads/{thread['id']}/comments", body="Halved.")
+    change.verify(match("a.py", "n1 = 1\n", "n0 = 0\nn1 = 1\n", 1), match("a.py", "300", "150", 1))
+
+
+def expect_only_what_is_new(tab):
+    expect(tab.locator(".since")).to_contain_text("since your review of revision 1")
+    expect(tab.locator(".line.added")).to_have_text(["n0 = 0", "n30 = 150"])
+    expect(tab.locator("tr:has([id$=R32]) + .notes .thread")).to_contain_text("Halved.")
+
+
+def test_a_round_by_mouse(tab, change, made):
+    number(tab, "R30").drag_to(number(tab, "R31"))
+    tab.get_by_role("textbox", name="Comment").fill("Too big.")
+    button(tab, "Save draft").click()
+    button(tab, "Send 1 draft…").click()
+    button(tab, "Request changes").click()
+    state(tab).to_have_text("Needs work")
+
+    answer_as_the_agent(change)
+    expect(tab.locator(".thread")).to_contain_text("Halved.")
+    tab.get_by_role("link", name="Show the latest").click()
+    expect_only_what_is_new(tab)
+    button(tab, "Resolve").click()
+    expect(tab.locator(".change-header")).not_to_contain_text("unresolved")
+    button(tab, "Approve…").click()
+    tab.get_by_role("dialog").get_by_role("checkbox").check()
+    tab.get_by_label("Message").fill("No tests needed")
+    button(tab, "Accept and approve").click()
+    button(tab, "Publish").click()
+    state(tab).to_have_text("Published")
+    assert "n30 = 150\n" in (made.root / "a.py").read_text()
+
+
+def test_a_round_by_keyboard(lead_page, change, made):
+    tab = lead_page
+
+    def press(*keys):
+        for key in keys:
+            tab.keyboard.press(key)
+
+    def tab_to(target):
+        expect(target).to_be_visible()
+        for _ in range(30):
+            if target.evaluate("element => element === document.activeElement"):
+                return
+            press("Tab")
+        raise AssertionError("The keyboard does not get there")
+
+    press("?")
+    expect(tab.get_by_role("dialog")).to_contain_text("Keyboard shortcuts")
+    press("Escape", "/")
+    tab.keyboard.type(f"bigger {made.name}.")
+    expect(tab).to_have_url(re.compile(rf"q=bigger%20{made.name}\."))
+    expect(tab).to_have_title("(1) Changes · PatchDIFF")
+    press("Escape", "j", "Enter")
+    tab.wait_for_url(f"**{change.path}")
+
+    press("]", "]", "[", "n", "j", "j", "j", "k", "J", "c")
+    tab.keyboard.type("Too big.")
+    press("Control+Enter")
+    expect(button(tab, "Send 1 draft…")).to_be_visible()
+    press("r", "r")
+    expect(tab.locator("#viewed-count")).to_have_text("2")
+    press("a")
+    tab_to(button(tab, "Request changes"))
+    press("Enter")
+    state(tab).to_have_text("Needs work")
+
+    answer_as_the_agent(change)
+    tab.reload()
+    expect_only_what_is_new(tab)
+    press("]", "n", "n", "n", "x")
+    expect(tab.locator(".change-header")).not_to_contain_text("unresolved")
+    press("a")
+    expect(tab.get_by_label("Message")).to_be_focused()
+    tab.keyboard.type("No tests needed")
+    press("Shift+Tab", "Space")
+    tab_to(button(tab, "Accept and approve"))
+    press("Enter")
+    state(tab).to_have_text("Approved")
+    tab.wait_for_load_state()
+    press("a", "Enter")
+    state(tab).to_have_text("Published")
+
+
+def test_half_written_text_survives(tab, change):
+    thread = change.post("/threads", body="Is this right?", path="b.py", line=1)
+    tab.reload()
+    comment, reply = tab.get_by_role("textbox", name="Comment"), tab.get_by_role("textbox", name="Reply")
+    number(tab, "R31").click()
+    comment.fill("Half a thou")
+    tab.get_by_text("Reply", exact=True).click()
+    reply.fill("Half an ans")
+
+    change.post(f"/threads/{thread['id']}/comments", body="On second thoughts")
+    expect(tab.locator(".thread")).to_contain_text("On second thoughts")
+    expect(reply).to_be_focused()
+    tab.route("**/threads?*", lambda route: route.abort())
+    button(tab.locator(".on-lines"), "Save draft").click()
+    expect(tab.locator(".on-lines")).to_contain_text("not answering")
+    tab.unroute("**/threads?*")
+    tab.reload()
+    expect(tab.locator("tr:has([id$=R31]) + .notes textarea")).to_have_value("Half a thou")
+
+    change.verify(match("a.py", "n1 = 1\n", "", 1))
+    tab.goto(tab.url.partition("?")[0])
+    expect(reply).to_have_value("Half an ans")
+    button(tab.locator("#unsent"), "Send now").click()
+    expect(tab.locator("#unsent .thread")).to_contain_text("Half a thou")
+    sent = change.get("/threads")["results"][-1]
+    assert (sent["line"], sent["quote"]) == (30, "n31 = 310\n")
+    tab.reload()
+    expect(comment).to_have_count(0)
+
+
+def test_a_suggestion_is_written_previewed_and_applied(tab, change):
+    number(tab, "R31").click()
+    button(tab, "Suggest an edit").click()
+    text = tab.get_by_role("textbox", name="Comment")
+    expect(text).to_have_value("```suggestion\nn31 = 310\n```")
+    text.fill("```suggestion\nn31 = 311\n```")
+    button(tab, "Preview").click()
+    expect(tab.locator(".preview mark")).to_have_text(["310", "311"])
+    button(tab, "Send now").click()
+    button(tab, "Apply suggestion").click()
+    expect(tab.locator("td.line.added", has_text="n31")).to_have_text("n31 = 311")
+    expect(button(tab, "Approve…")).to_be_visible()
+
+
+def test_a_stale_approval_is_refused_and_a_rebase_is_no_news(tab, change, made, server):
+    for path in ("a.py", "b.py"):
+        with tab.expect_response("**/viewed?*"):
+            file(tab, path).get_by_label("Viewed").check()
+    button(tab, "Approve…").click()
+    tab.get_by_role("dialog").get_by_role("checkbox").check()
+    tab.get_by_label("Message").fill("Fine")
+    write(made.root, {"a.py": f"import os\n{NUMBERS}", "other.py": "c = 1\n"})
+    change.edit(
+        match("a.py", EDITS[0]["match"], "n30 = 300\nn31 = 311", 1), EDITS[1], reset=True, base_commit=commit(made.root)
+    )
+    change.verify()
+
+    button(tab, "Accept and approve").click()
+    expect(tab.get_by_role("dialog").get_by_role("alert")).to_contain_text("Changed since: a.py.")
+    tab.get_by_role("link", name="Show what is new").click()
+    expect(tab.locator(".since")).to_contain_text("leaving out what came with the new base")
+    expect(tab.locator(".line.removed, .line.added")).to_have_text(["n31 = 310", "n31 = 311"])
+    tab.get_by_role("link", name="Show the whole change").click()
+    expect(file(tab, "a.py")).to_contain_text("Changed since you viewed it")
+    expect(file(tab, "b.py").get_by_label("Viewed")).to_be_checked()
+    assert change.state == "in_review"
+
+
+def test_ways_to_read_a_diff(tab, change, server):
+    tab.get_by_role("button", name="Show the previous 20 lines").click()
+    link = number(tab, "R8").get_by_role("link").get_attribute("href")
+    expect(number(tab, "R6")).to_have_count(0)
+    picture = {"op": "create_file", "path": "dot.png", "base64": PIXEL}
+    change.verify(
+        match("a.py", "n50 = 50", "n50  =  50", 1), picture, create("uv.lock", "x\n"), create("z.py", "def (:\n")
+    )
+    tab.goto(server.url + link)
+    expect(tab.locator(".chosen")).to_have_text("8")
+    expect(tab.locator(".chosen")).to_be_in_viewport()
+
+    tab.goto(server.url + change.path)
+    tab.get_by_label("Layout").select_option("split")
+    expect(tab.locator("tr:has(.line.removed):has(.line.added)")).to_have_count(3)
+    tab.get_by_label("Hide white space").check()
+    expect(tab.locator("tr:has(.line.removed):has(.line.added)")).to_have_count(2)
+    tab.get_by_label("Filter files").fill("dot")
+    expect(tab.locator(".images img")).to_have_js_property("naturalWidth", 1)
+    tab.get_by_label("Filter files").fill("")
+    expect(file(tab, "uv.lock").locator("details")).not_to_have_attribute("open", "")
+    tab.locator("#concerns").get_by_role("link").first.click()
+    expect(file(tab, "z.py").locator("tr:has([id$=R1]) + .notes")).to_contain_text("Syntax error")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing_serious(tab, change, server, lead, scheme):
+    suggestion = "See [this](/).\n\n```suggestion\nn30 = 'x'  # why\n```"
+    change.post("/threads", body=suggestion, path="a.py", line=30)
+    change.by(lead).post("/threads", body="A draft", path="b.py", line=1, draft=True)
+    change.by(lead).post("/threads", body="A remark", resolved=True)
+    tab.emulate_media(color_scheme=scheme)
+
+    def check():
+        found = Axe().run(tab).response["violations"]
+        serious = [(v["id"], [n["html"] for n in v["nodes"]]) for v in found if v["impact"] in ("serious", "critical")]
+        assert serious == [], tab.url
+
+    for path in ("", *(change.path + tail for tail in ("/findings", "/conversation", "/timeline", "?layout=split"))):
+        tab.goto(server.url + path)
+        check()
+    number(tab, "R31").click()
+    check()
+    button(tab, "Send 1 draft…").click()
+    expect(tab.get_by_role("dialog")).to_be_visible()
+    check()
