@@ -6,6 +6,7 @@ import sys
 import click
 
 from patchdiff.client.submit import submit
+from patchdiff.client.wait import wait
 
 SERVER_COMMANDS = {
     "up": "Run the database, a worker and the web server.",
@@ -24,6 +25,7 @@ def commands() -> None:
 
 
 commands.add_command(submit)
+commands.add_command(wait)
 for name, summary in SERVER_COMMANDS.items():
     commands.add_command(click.Command(name, help=summary))
 

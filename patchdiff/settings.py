@@ -43,8 +43,10 @@ INSTALLED_APPS = [
     "patchdiff.web",
     "review",
     "review.changes",
+    "review.conversation",
     "review.decisions",
     "review.publish",
+    "review.rounds",
     "review.verify",
 ]
 
@@ -65,7 +67,7 @@ TEMPLATES = [
         "DIRS": [ASSETS / "templates"],
         "OPTIONS": {
             "context_processors": ["django.template.context_processors.request"],
-            "builtins": ["django.templatetags.static", "patchdiff.web.filters"],
+            "builtins": ["django.templatetags.static", "patchdiff.web.filters", "review.pages.filters"],
         },
     }
 ]

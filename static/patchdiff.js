@@ -1,34 +1,392 @@
 "use strict";
 
-document.addEventListener("click", (event) => {
-  const opener = event.target.closest("[data-opens]");
-  if (opener) document.getElementById(opener.dataset.opens).showModal();
-  event.target.closest("[data-closes]")?.closest("dialog").close();
-  event.target.closest("#problem")?.replaceChildren();
-});
+const one = (selector, root = document) => root.querySelector(selector);
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const within = (selector, root) => [...(root.matches(selector) ? [root] : []), ...all(selector, root)];
+const on = (type, listener) => document.addEventListener(type, listener);
+
+/* Requests */
 
 // A poll says what it last saw, so that the server can answer "nothing new". It rests while it would swap an open dialog.
-document.addEventListener("htmx:configRequest", (event) => {
+on("htmx:configRequest", (event) => {
   const { elt, headers } = event.detail;
   if (elt.dataset.seen) headers["X-Seen"] = elt.dataset.seen;
-  if (elt.dataset.seen && elt.querySelector("dialog[open]")) event.preventDefault();
+  if (elt.dataset.seen && one("dialog[open]", elt)) event.preventDefault();
+  const composer = elt.closest(".on-lines");
+  if (composer) event.detail.path += `?${composer.dataset.versions}`;
 });
 
 // htmx drops failed responses. Show them in the form that asked, or else at the foot of the window.
 function problemPlace(element) {
-  return element.closest("form")?.querySelector(".problem") ?? document.getElementById("problem");
+  return element.closest("form")?.querySelector(".problem") ?? one("#problem");
 }
 
-document.addEventListener("htmx:responseError", (event) => {
-  problemPlace(event.detail.elt).innerHTML = event.detail.xhr.responseText;
+function undoAttempt(element) {
+  if (element.matches(".waiting")) element.textContent = "This file did not load. Click to try again.";
+  if (element.matches(".file-tools")) showViewed(element.closest(".file"), !element.viewed.checked);
+}
+
+on("htmx:responseError", ({ detail }) => {
+  problemPlace(detail.elt).innerHTML = detail.xhr.responseText;
+  undoAttempt(detail.elt);
 });
 
-document.addEventListener("htmx:sendError", (event) => {
+on("htmx:sendError", ({ detail }) => {
   const notice = Object.assign(document.createElement("div"), {
     className: "notice failed offline",
     textContent: "The server is not answering. What you typed is still here; try again in a moment.",
   });
-  problemPlace(event.detail.elt).replaceChildren(notice);
+  problemPlace(detail.elt).replaceChildren(notice);
+  undoAttempt(detail.elt);
 });
 
-document.addEventListener("htmx:afterOnLoad", () => document.querySelector("#problem .offline")?.remove());
+on("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
+  one("#problem .offline")?.remove();
+  if (xhr.status >= 300 || xhr.getResponseHeader("HX-Redirect")?.startsWith("/sign-in")) return;
+  elt.closest("form")?.querySelector(".problem")?.replaceChildren();
+  if (elt.matches("[data-keeps]")) forget(elt);
+  if (elt.matches("[data-in-address]")) history.replaceState(null, "", xhr.responseURL);
+});
+
+on("htmx:afterSwap", ({ target }) => {
+  if (target.matches("dialog") && !target.open) target.showModal();
+});
+
+on("htmx:load", ({ target }) => {
+  within(".waiting", target).forEach(awaitFile);
+  within(".change-header", target).forEach((header) => headerSize.observe(header));
+  within("[data-keeps]", target).forEach(restore);
+  if (target.matches("textarea")) keep(target.form);
+  if (target === document.body) reopenComposers();
+  if (target === document.body) goToAddress();
+  if (target.matches("body, .file-body")) all("#unsent > .on-lines").forEach(place);
+  if (target.matches(".file") && one("[data-filters-files]").value) filterFiles();
+  // What the keyboard was on has been replaced, by a thread say. Go on from there.
+  if (target.matches(".thread, .talk") && document.activeElement === document.body && awaitsFocus) {
+    moveTo(target.closest(".thread"));
+  }
+  awaitsFocus = false;
+});
+
+let awaitsFocus = false;
+on("htmx:beforeSwap", ({ detail }) => (awaitsFocus = detail.target.matches(".composer, .talk")));
+
+/* Unsent text stays in the browser until the server has it */
+
+const storagePrefix = () => `patchdiff ${one("#change")?.dataset.owner} `;
+const storageKey = (form) => storagePrefix() + form.dataset.keeps;
+
+function keep(form) {
+  const text = one("textarea", form).value;
+  if (text) localStorage.setItem(storageKey(form), JSON.stringify({ text, lines: form.lines }));
+  else localStorage.removeItem(storageKey(form));
+}
+
+function forget(form) {
+  localStorage.removeItem(storageKey(form));
+  if (form.matches("[id^=new-thread]")) form.reset();
+}
+
+function restore(form) {
+  const kept = JSON.parse(localStorage.getItem(storageKey(form)));
+  if (!kept || one("textarea", form).value === kept.text) return;
+  one("textarea", form).value = kept.text;
+  reveal(form);
+}
+
+function reveal(element) {
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+}
+
+/* Comments on lines */
+
+const LINE_ID = /^(f[0-9a-f]{12})([LR])(\d+)$/;
+
+function composerFor(lines) {
+  const { versions, file, path, side, line, end_line } = lines;
+  const form = document.importNode(one("#composer").content, true).firstElementChild;
+  form.lines = lines;
+  Object.assign(form.dataset, { versions, keeps: ["lines", versions, file, side, line, end_line].join(" ") });
+  for (const name of ["file", "side", "line", "end_line"]) form.elements[name].value = lines[name];
+  const range = line === end_line ? line : `${line}–${end_line}`;
+  const remarks = [side === "old" && "left side", versions !== one(".files").dataset.versions && "as you saw it earlier"];
+  one(".place", form).textContent = [line ? `${path}:${range}` : path, ...remarks.filter(Boolean)].join(", ");
+  one("#unsent").append(form);
+  htmx.process(form);
+  restore(form);
+  return form;
+}
+
+// A form waits above the files until its line is on the page. One from another revision stays there, and still works.
+function place(form) {
+  const { versions, file, side, end_line } = form.lines;
+  if (versions !== one(".files").dataset.versions) return;
+  if (!end_line) return one(`#${file} .above`)?.append(form);
+  const row = document.getElementById(`${file}${side === "old" ? "L" : "R"}${end_line}`)?.parentElement;
+  if (!row) return;
+  if (!row.nextElementSibling?.matches(".notes")) {
+    const notes = Object.assign(document.createElement("tr"), { className: "notes" });
+    for (const span of row.cells.length === 4 ? [2, 2] : [3]) notes.insertCell().colSpan = span;
+    row.after(notes);
+  }
+  row.nextElementSibling[side === "old" ? "firstElementChild" : "lastElementChild"].append(form);
+}
+
+function reopenComposers() {
+  for (const key of one("#composer") ? Object.keys(localStorage) : []) {
+    if (key.startsWith(`${storagePrefix()}lines `)) composerFor(JSON.parse(localStorage.getItem(key)).lines);
+  }
+}
+
+function compose(file, cells = []) {
+  if (!one("#composer")) return;
+  for (const form of all(".on-lines")) if (!form.elements.body.value) form.remove();
+  const [line = "", end_line = ""] = [cells[0], cells.at(-1)].map((cell) => cell?.id.match(LINE_ID)[3]);
+  const side = cells[0]?.id.match(LINE_ID)[2] === "L" ? "old" : "new";
+  const lines = { versions: one(".files").dataset.versions, file: file.id, path: file.dataset.path, side, line, end_line };
+  const form = all(".on-lines").find((open) => JSON.stringify(open.lines) === JSON.stringify(lines)) ?? composerFor(lines);
+  one("details", file).open = true;
+  place(form);
+  form.elements.body.focus();
+}
+
+function cancel(form) {
+  forget(form);
+  form.reset();
+  if (form.matches(".on-lines")) form.remove();
+  else form.closest(".answer").open = false;
+  current?.focus();
+}
+
+/* The place that the keyboard is at, and the chosen lines */
+
+let current = null;
+let chosen = [];
+let chosenFrom = null;
+
+function choose(cell, extend = false) {
+  const sideOf = (other) => other?.id.replace(/\d+$/, "");
+  if (!extend || sideOf(chosenFrom) !== sideOf(cell)) chosenFrom = cell;
+  for (const old of chosen) old.classList.remove("chosen");
+  const side = cell ? all(`[id^="${sideOf(cell)}"]`, cell.closest("table")) : [];
+  const ends = [side.indexOf(chosenFrom), side.indexOf(cell)];
+  chosen = side.slice(Math.min(...ends), Math.max(...ends) + 1);
+  for (const now of chosen) now.classList.add("chosen");
+}
+
+function moveTo(element, { extend = false, block = "nearest", cell } = {}) {
+  if (!element) return;
+  current?.classList.remove("current");
+  current = element;
+  element.classList.add("current");
+  if (!element.matches("a, summary")) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  (element.matches("summary") ? element.closest(".file") : element).scrollIntoView({
+    block: element.matches("summary") ? "start" : block,
+  });
+  const numbers = element.matches(".row") ? all(".number[id]", element) : [];
+  const sameSide = extend && chosenFrom && numbers.find((number) => number.id[13] === chosenFrom.id[13]);
+  if (!extend || sameSide || cell) choose(cell ?? (sameSide || numbers.at(-1)), extend);
+}
+
+function isOnScreen(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return element.isConnected && bottom > 0 && top < innerHeight;
+}
+
+// From where the keyboard is, or from the top of the window if the reader has scrolled away from that.
+function step(selector, forwards, options) {
+  const from = current && isOnScreen(current) ? current : null;
+  const edge = one(".change-header")?.getBoundingClientRect().bottom ?? 0;
+  const order = forwards ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const isBeyond = (element) =>
+    from ? from.compareDocumentPosition(element) & order : element.getBoundingClientRect().top >= edge === forwards;
+  moveTo(all(selector)[forwards ? "find" : "findLast"]((next) => isBeyond(next) && next.checkVisibility()), options);
+}
+
+function currentFile() {
+  const shown = current && isOnScreen(current) && current.closest(".file");
+  const edge = one(".change-header")?.getBoundingClientRect().bottom;
+  return shown || all(".file").find((file) => file.getBoundingClientRect().bottom > edge + 20);
+}
+
+function goToAddress() {
+  const target = location.hash && document.getElementById(location.hash.slice(1));
+  if (!target || !target.matches(".number, .thread, .file")) return;
+  reveal(one(".talk, summary", target) ?? target);
+  if (target.matches(".number")) moveTo(target.parentElement, { block: "center", cell: target });
+  else moveTo(target.matches(".file") ? one("summary", target) : target, { block: "center" });
+}
+addEventListener("hashchange", goToAddress);
+
+/* Files */
+
+const reach = new IntersectionObserver(
+  (entries) => entries.forEach((entry) => entry.isIntersecting && htmx.trigger(entry.target, "reached")),
+  { rootMargin: "900px" },
+);
+
+function awaitFile(placeholder) {
+  // About as high as the file will be, so that the scroll bar tells the truth and few files load at once.
+  placeholder.style.height = `${Math.min(placeholder.dataset.rows, 3000) * 20}px`;
+  reach.observe(placeholder);
+}
+
+const headerSize = new ResizeObserver((entries) => {
+  const header = entries.find((entry) => entry.target.isConnected)?.target;
+  if (header) document.documentElement.style.setProperty("--header", `${header.offsetHeight}px`);
+});
+
+const linkTo = (file) => one(`.file-list [href="#${file.id}"]`);
+
+function showViewed(file, isViewed) {
+  one("[name=viewed]", file).checked = isViewed;
+  one("details", file).open = !isViewed;
+  linkTo(file).classList.toggle("viewed", isViewed);
+  one("#viewed-count").textContent = all(".file-list .viewed").length;
+  if (file.getBoundingClientRect().top < 0) file.scrollIntoView();
+}
+
+function filterFiles() {
+  const words = one("[data-filters-files]").value.toLowerCase().split(/\s+/);
+  for (const link of all(".file-list a")) {
+    link.hidden = !words.every((word) => link.title.toLowerCase().includes(word));
+    document.getElementById(link.hash.slice(1))?.toggleAttribute("hidden", link.hidden);
+  }
+}
+
+on("scrollend", () => {
+  const file = one(".files") && currentFile();
+  one(".file-list [aria-current]")?.removeAttribute("aria-current");
+  if (!file) return;
+  const [link, list] = [linkTo(file), one("#file-links")];
+  link.setAttribute("aria-current", "location");
+  if (link.offsetTop < list.scrollTop || link.offsetTop > list.scrollTop + list.clientHeight - 24) {
+    list.scrollTop = link.offsetTop - list.clientHeight / 2;
+  }
+});
+
+/* Mouse */
+
+let isDragging = false;
+
+on("mousedown", (event) => {
+  const cell = event.target.closest(".code .number[id]");
+  if (!cell || event.button || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  isDragging = true;
+  moveTo(cell.parentElement, { cell, extend: event.shiftKey });
+});
+
+on("mouseover", (event) => {
+  const side = isDragging && chosenFrom.id.replace(/\d+$/, "");
+  const cell = side && event.target.closest(".row")?.querySelector(`[id^="${side}"]`);
+  if (cell) choose(cell, true);
+});
+
+on("mouseup", () => {
+  if (!isDragging) return;
+  isDragging = false;
+  history.replaceState(null, "", one("a", chosen[0]).href);
+  compose(chosen[0].closest(".file"), chosen);
+});
+
+on("click", (event) => {
+  const clicked = (selector) => event.target.closest(selector);
+  if (clicked("[data-opens]")) document.getElementById(clicked("[data-opens]").dataset.opens).showModal();
+  if (clicked("[data-cancels]")) cancel(clicked("form"));
+  if (clicked("[data-comments]")) compose(clicked(".file"));
+  if (clicked(".code .number") && !event.ctrlKey && !event.metaKey) event.preventDefault();
+  if (clicked(".answer > summary")) setTimeout(() => one("textarea", clicked(".answer")).focus());
+  // A link to a line of this very page needs no new page.
+  const link = clicked("a[href*='&at=']:not(.number a)");
+  const isHere = link?.search.startsWith(`?${one(".files")?.dataset.versions}&`) && document.getElementById(link.hash.slice(1));
+  if (isHere && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    history.replaceState(null, "", link.href);
+    goToAddress();
+  }
+  clicked("[data-closes]")?.closest("dialog").close();
+  if (!clicked("a")) clicked("#problem")?.replaceChildren();
+});
+
+on("input", ({ target }) => {
+  if (target.matches("[data-keeps] textarea")) keep(target.form);
+  if (target.matches("[data-filters-files]")) filterFiles();
+});
+
+on("change", ({ target }) => {
+  target.closest("[data-submits-itself]")?.submit();
+  if (target.matches("[name=viewed]")) showViewed(target.closest(".file"), target.checked);
+  if (target.matches("[data-checks-all]")) for (const box of all("[name=waive]")) box.checked = target.checked;
+});
+
+/* Keyboard */
+
+const HEADINGS = ".file > details > summary";
+const LINES = `[data-item], .row, .gap, .thread, .finding, ${HEADINGS}`;
+// A file that has not loaded yet is a stop too, or its edits would be passed over.
+const STOPS = `.stop, ${HEADINGS}:has(+ .waiting)`;
+
+const KEYS = {
+  j: () => step(LINES, true),
+  k: () => step(LINES, false),
+  J: () => step(".row", true, { extend: true }),
+  K: () => step(".row", false, { extend: true }),
+  n: () => step(STOPS, true, { block: "center" }),
+  p: () => step(STOPS, false, { block: "center" }),
+  "]": () => step(HEADINGS, true),
+  "[": () => step(HEADINGS, false),
+  x: () => current?.matches(".thread") && one(".resolve", current)?.click(),
+  c() {
+    const answer = current?.matches(".thread") && all(".answer", current).at(-1);
+    const field = answer ? one("textarea", answer) : one("[id^=new-thread] textarea");
+    if (field) reveal(field);
+    if (field) field.focus();
+    else if (currentFile()) compose(currentFile(), chosen[0] && isOnScreen(current) ? chosen : []);
+  },
+  r() {
+    const file = currentFile();
+    if (!file) return;
+    moveTo(one("summary", file));
+    one("[name=viewed]", file).click();
+    if (one("[name=viewed]", file).checked) step(HEADINGS, true);
+  },
+};
+
+function onKeyInField(event) {
+  const field = event.target;
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && field.matches(".composer textarea")) {
+    field.form.requestSubmit(one(".primary", field.form));
+  } else if (event.key === "Enter" && field.matches("[data-filters-files]")) {
+    event.preventDefault();
+    moveTo(one(".file:not([hidden]) summary"));
+  } else if (event.key === "Escape" && !field.closest("dialog")) {
+    event.preventDefault();
+    field.blur();
+    if (!field.value && field.form?.querySelector("[data-cancels]")) cancel(field.form);
+    else current?.focus();
+  }
+}
+
+on("keydown", (event) => {
+  if (event.target.matches("textarea, select, input:not([type=checkbox])")) return onKeyInField(event);
+  // Many layouts type brackets with AltGr, which counts as Ctrl and Alt together.
+  if ((event.ctrlKey && !event.altKey) || event.metaKey || one("dialog[open]")) return;
+  // A live update replaces an element with one of the same id.
+  if (current?.id && !current.isConnected) current = document.getElementById(current.id);
+  const control = all("[data-key]").find((element) => element.dataset.key === event.key);
+  if (event.key === "Enter" && event.target.matches(".gap")) {
+    current = event.target.previousElementSibling ?? one("summary", event.target.closest(".file"));
+    all("button", event.target).at(-1).click();
+  } else if (control) {
+    reveal(control);
+    control.focus();
+    if (control.matches("button:not([data-only-focus])")) control.click();
+  } else if (Object.hasOwn(KEYS, event.key)) {
+    KEYS[event.key]();
+  } else {
+    return;
+  }
+  event.preventDefault();
+});

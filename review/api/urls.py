@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.api import changes, decisions, files, repositories, transactions, verification
+from review.api import changes, conversation, decisions, files, repositories, transactions, verification
 
 urlpatterns = [
     path("repos", repositories.list_repositories),
@@ -18,6 +18,12 @@ urlpatterns = [
     path("changes/<int:id>/transactions", transactions.create_transaction),
     path("changes/<int:id>/verification", verification.show_verification),
     path("changes/<int:id>/reviews", decisions.create_review),
+    path("changes/<int:id>/feedback", conversation.feedback),
+    path("changes/<int:id>/threads", conversation.threads),
+    path("changes/<int:id>/threads/<int:thread>/comments", conversation.reply),
+    path("changes/<int:id>/threads/<int:thread>/resolution", conversation.resolve),
+    path("changes/<int:id>/comments/<int:comment>", conversation.draft),
+    path("changes/<int:id>/comments/<int:comment>/apply", conversation.apply),
     path("changes/<int:id>/publish", decisions.publish_change),
     path("runs/<int:id>/log", verification.read_log),
 ]

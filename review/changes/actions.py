@@ -14,6 +14,8 @@ from patchdiff.ledger.transactions import Logged, Proposal, commit
 from review.changes.models import Change, State
 from review.changes.revisions import create_revision
 from review.changes.states import MOVES, locked, move, note, require_state
+from review.rounds.comparison import Comparison
+from review.rounds.surveys import survey_of
 from review.verify.jobs import cancel_verifications, queue_verification
 
 
@@ -61,6 +63,8 @@ def submit(actor: Actor, change: Change) -> None:
         queue_verification(revision)
         note(change, "revision_submitted", actor.name, revision=revision.number, digest=revision.digest)
         move(change, State.VERIFYING, actor.name)
+    # Now, so that no reviewer's page has to read every file first.
+    survey_of(Comparison(change, revision))
 
 
 def abandon(actor: Actor, change: Change) -> None:

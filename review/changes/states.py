@@ -16,7 +16,7 @@ MOVES: dict[str, set[State]] = {
     State.VERIFYING: {State.IN_REVIEW, State.NEEDS_WORK},
     State.NEEDS_WORK: {State.VERIFYING, State.IN_REVIEW},
     State.IN_REVIEW: {State.APPROVED, State.NEEDS_WORK},
-    State.APPROVED: {State.PUBLISHED, State.NEEDS_WORK, State.VERIFYING},
+    State.APPROVED: {State.PUBLISHED, State.IN_REVIEW, State.NEEDS_WORK, State.VERIFYING},
 }
 FROM_ANY_OPEN_STATE = {State.DRAFT, State.REJECTED, State.ABANDONED}
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from review.changes.models import Change, Revision, State
 from review.changes.states import move
+from review.conversation.queries import unresolved
 from review.decisions.models import Verdict, Waiver
 from review.policy import policy_from
 from review.verify.models import Finding, Verification
@@ -33,7 +34,8 @@ def open_findings(verification: Verification) -> list[Finding]:
 def approvers(revision: Revision) -> list[str]:
     """Who approved since changes were last requested."""
     names: dict[str, None] = {}
-    for name, verdict in revision.reviews.order_by("pk").values_list("reviewer__name", "verdict"):
+    decisions = revision.reviews.exclude(verdict=Verdict.COMMENT).order_by("pk")
+    for name, verdict in decisions.values_list("reviewer__name", "verdict"):
         names = names | {name: None} if verdict == Verdict.APPROVE else {}
     return list(names)
 
@@ -60,6 +62,8 @@ def blockers(change: Change) -> list[Blocker]:
         found.append(Blocker("findings_blocking", _count(blocks, "blocking finding")))
     if changes_requested(revision):
         found.append(Blocker("changes_requested", "A reviewer requested changes"))
+    if threads := unresolved(change).count():
+        found.append(Blocker("threads_unresolved", _count(threads, "unresolved thread")))
     if confirms := severities.count("confirm"):
         found.append(Blocker("confirmation_required", f"{_count(confirms, 'finding')} to confirm"))
     if (missing := policy_from(change.repository.policy).approvals - len(approvers(revision))) > 0:
@@ -68,6 +72,8 @@ def blockers(change: Change) -> list[Blocker]:
 
 
 def settle(change: Change, by: str) -> None:
-    """Approve a change in review once nothing stands in its way. The caller holds its lock."""
+    """Approve a change once nothing stands in its way, and undo that for a new thread. The caller holds its lock."""
     if change.state == State.IN_REVIEW and not blockers(change):
         move(change, State.APPROVED, by)
+    elif change.state == State.APPROVED and unresolved(change).exists():
+        move(change, State.IN_REVIEW, by)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from patchdiff.client.connection import Connection
+from review.demo.round import coupons
 
 
 class DemoChange(NamedTuple):
@@ -92,4 +93,6 @@ def test_cards_are_masked""",
     ],
 )
 
-CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES]
+COUPONS = DemoChange("Add coupon codes", "A coupon takes a percentage off the goods of an order.", coupons)
+
+CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES, COUPONS]
