@@ -158,14 +158,12 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     has_errors: bool = False
     # Whatever else the language's resolver needs.
     extra: dict[str, Any] = {}
-    # Further names under which the search for references must find this file.
-    also_mentioned: list[str] = []
 
     def defined_names(self) -> set[str]:
         return {definition.name for definition in self.definitions[1:]}
 
     def mentioned_names(self) -> set[str]:
-        return {reference.name for reference in self.references}.union(self.also_mentioned)
+        return {reference.name for reference in self.references}
 
 
 def empty_facts(language: str, lines: int) -> Facts:

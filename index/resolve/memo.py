@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 MAX_DEPTH = 80
-MAX_CYCLIC_ANSWERS = 2000
+MAX_CYCLIC_ANSWERS = 500
 _NO_CYCLE = MAX_DEPTH + 1
 
 Method = TypeVar("Method", bound=Callable[..., Any])

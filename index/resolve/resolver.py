@@ -61,7 +61,7 @@ class Resolver:
 
     def members(self, symbol: Symbol) -> list[Symbol]:
         """Without inherited ones."""
-        return _bounded(lambda: self._of(symbol.path).members(symbol), [])
+        return _listed(lambda: self._of(symbol.path).members(symbol))
 
     def member(self, symbol: Symbol, name: str) -> list[Symbol]:
         """What a class has under this name, by inheritance too."""
@@ -78,7 +78,7 @@ class Resolver:
 
     def ancestors(self, symbol: Symbol) -> list[Symbol]:
         language = self._of(symbol.path)
-        implicit = _bounded(lambda: list(language.implicit_supertypes(symbol)), [])
+        implicit = _listed(lambda: language.implicit_supertypes(symbol))
         return list(dict.fromkeys([*_symbols(lambda: language.lineage(symbol))[1:], *implicit]))
 
     def subclasses(self, symbol: Symbol) -> list[Symbol]:
@@ -127,7 +127,7 @@ class Resolver:
 
     def _uses(self, symbol: Symbol, kind: str | None = None) -> Iterator[Use]:
         language = self._of(symbol.path)
-        waiting = _bounded(lambda: list(language.search_names(symbol)), [])
+        waiting = _listed(lambda: language.search_names(symbol))
         searches = set(waiting)
         searched = set()
         while waiting:
@@ -157,7 +157,7 @@ class Resolver:
             heir = Symbol(use.path, use.reference.within)
             if self.definition(heir).kind in CLASS_KINDS and use.resolution.reason != Reason.UNKNOWN_RECEIVER:
                 yield heir
-        yield from _bounded(lambda: list(self._of(symbol.path).implicit_subtypes(symbol)), [])
+        yield from _listed(lambda: self._of(symbol.path).implicit_subtypes(symbol))
 
 
 def _may_name_class(reference: Reference, local: bool) -> bool:
@@ -171,8 +171,13 @@ def _bounded(question: Callable[[], Answer], otherwise: Answer) -> Answer:
         return otherwise
 
 
+def _listed(question: Callable[[], Iterable[Answer]]) -> list[Answer]:
+    nothing: list[Answer] = []
+    return _bounded(lambda: list(question()), nothing)
+
+
 def _symbols(question: Callable[[], Values]) -> list[Symbol]:
-    return [value.symbol for value in _bounded(question, ()) if value.kind == Is.SYMBOL]
+    return [value.symbol for value in _listed(question) if value.kind == Is.SYMBOL]
 
 
 def _in_order(uses: Iterable[Use]) -> list[Use]:

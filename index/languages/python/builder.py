@@ -53,6 +53,7 @@ class Frame:
         # The class around it, and what its method calls the instance.
         self.owner: int = definition if kind == "class" else outer.owner if outer else 0
         self.self_name: str = outer.self_name if outer and kind == "function" else ""
+        self.class_name = ""
         self.instance: Expression = [Op.SELF, self.owner]
         self.returned: list[Expression] = []
         self.yielded: list[Expression] = []
@@ -79,6 +80,8 @@ class Builder:
         self.variables: dict[tuple[int, str], tuple[int, list[Expression]]] = {}
         # Assignments to `self.name`: class, name, statement, type and value.
         self.attributes: list[tuple[int, Node, Node, Expression, Expression]] = []
+        # By class and name: what is put into the container `self.name`.
+        self.added: dict[tuple[int, str], list[Expression]] = {}
         self.passed: dict[int, list[Expression]] = {}
         self.masked = bytearray(source)
         self._spans: dict[int, list[tuple[int, int]]] = {}

@@ -280,7 +280,7 @@ def _function_body(builder: Builder, number: int, parameters: list[Walked], stat
         elif not position and outer.kind == "class" and "static" not in definition.modifiers:
             of_class = "classmethod" in definition.modifiers or definition.name in _IMPLICIT_CLASS_METHODS
             value = [Py.CLASS if of_class else Op.SELF, outer.definition]
-            frame.self_name = "" if of_class else name
+            frame.self_name, frame.class_name = ("", name) if of_class else (name, "")
         elif name in asked:
             value = (
                 [Py.FIXTURE, asked[name]] if declared is None else [Py.DECLARED, declared, [Py.FIXTURE, asked[name]]]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from index.languages.facts import UNKNOWN_RECEIVER, Arguments, Expression, Op
-from index.languages.python import strings
+from index.languages.python import containers, strings
 from index.languages.python.builder import IN_STRING, Builder, Frame, either
 from index.languages.python.nodes import (
     ARGUMENT_LIST,
@@ -129,6 +129,9 @@ def _special_call(builder: Builder, callee: int, nodes: list[Node], values: list
             return [Op.SUPER, builder.frame.owner, *values[:1]]
     elif reference.name in ("globals", "exec"):
         builder.facts.extra[Extra.OPEN_MODULE] = True
+    elif reference.name in containers.ADDING_CALLS:
+        if values:
+            containers.note_call(builder, callee, values)
     elif reference.name == "cast":
         if len(nodes) == 2 and values[0] is STRING:
             return [Op.INSTANCE, strings.quoted_type(builder, nodes[0])]
@@ -139,7 +142,7 @@ def _special_call(builder: Builder, callee: int, nodes: list[Node], values: list
     return None
 
 
-_SPECIAL_CALLS = strings.NAMING_CALLS | {"super", "globals", "exec", "cast"}
+_SPECIAL_CALLS = strings.NAMING_CALLS | containers.ADDING_CALLS | {"super", "globals", "exec", "cast"}
 
 
 def _string(builder: Builder, node: Node) -> Expression:
@@ -341,7 +344,7 @@ def assign(
         _assign_name(builder, target, value, statement, start, declared)
     elif kind_id == ATTRIBUTE:
         written = _attribute(builder, target, "write")
-        if isinstance(written, int) and builder.references[written].receiver == [Op.SELF, builder.frame.owner]:
+        if isinstance(written, int) and _is_own(builder.frame, builder.references[written].receiver):
             builder.attributes.append((builder.frame.owner, target.named_children[-1], statement, declared, value))
     elif target.type in _PATTERNS:
         starred = False
@@ -354,8 +357,15 @@ def assign(
     elif target.type in ("list_splat_pattern", "list_splat", "as_pattern_target", "parenthesized_expression"):
         for part in parts(target):
             assign(builder, part, [Op.BUILTIN, "list"] if "splat" in target.type else value, statement, start)
-    else:
-        visit(builder, target)
+    elif isinstance(item := visit(builder, target), list) and item[0] == Op.ITEM:
+        containers.note(builder, item[1], value)
+
+
+def _is_own(frame: Frame, receiver: Expression) -> bool:
+    """Whether it is `self` or `cls`."""
+    if isinstance(receiver, list) and receiver[0] == Op.NAME:
+        return bool(receiver[2] == frame.class_name)
+    return receiver is frame.instance
 
 
 def _assign_name(

@@ -5,12 +5,12 @@ import re
 from tree_sitter import Tree
 
 from index.languages.facts import Binding, Facts, Op, encode
-from index.languages.python import definitions, statements
+from index.languages.python import containers, definitions, statements
 from index.languages.python.builder import Builder, either
 from index.languages.python.expressions import HANDLERS
 from index.languages.python.operations import Extra
 
-VERSION = 2
+VERSION = 3
 
 _CHANGES_EXPORTS = re.compile(rb"\b__all__\.(extend|append|remove)\(")
 
@@ -24,7 +24,10 @@ def extract(_language: str, tree: Tree, source: bytes) -> Facts:
     definitions.block(builder, definitions.body(builder, facts.definitions[0], tree.root_node))
     _define_attributes(builder)
     for number, values in builder.variables.values():
-        facts.definitions[number].value = either(values)
+        variable = facts.definitions[number]
+        if added := builder.added.get((variable.parent, variable.name)):
+            values = [containers.filled(value, added) for value in values]
+        variable.value = either(values)
     if facts.exports is not None and _CHANGES_EXPORTS.search(source):
         facts.extra[Extra.OPEN_EXPORTS] = True
     if b"sys.modules[__name__]" in source:

@@ -37,7 +37,6 @@ class PythonNames(LanguageResolver):
             return Imported("ambiguous" if len(paths) > 1 else "static", paths)
         return Imported("external" if found[0].kind == Is.EXTERNAL else "unresolved")
 
-    @memoised(())
     def import_value(self, path: str, number: int) -> Values:
         entry = self.facts(path).imports[number]
         modules = self.modules.find(path, entry.module)
@@ -80,7 +79,9 @@ class PythonNames(LanguageResolver):
         facts = self.facts(path)
         # Annotations and loops use names ahead of their definition.
         found = starred or self.scope_member(path, 0, name) or self.modules.submodule(Value(Is.SYMBOL, path), name)
-        return found or (UNKNOWN if Extra.OPEN_MODULE in facts.extra else missing(Reason.UNDEFINED_NAME))
+        return found or (
+            UNKNOWN if Extra.OPEN_MODULE in facts.extra or facts.has_errors else missing(Reason.UNDEFINED_NAME)
+        )
 
     def _starred(self, path: str, name: str) -> Values:
         """What star imports bring, at any distance. Failing that, the foreign modules that might bring it."""

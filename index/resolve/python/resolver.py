@@ -80,7 +80,7 @@ class PythonResolver(PythonCallers):
 
     def _without_aliases(self, found: Values, reference: Reference, through: list[Symbol]) -> Values:
         """Variables that only give another name to a function, class or module give way to it."""
-        groups = []
+        groups: list[Values] = []
         for value in found:
             if value.kind != Is.SYMBOL or self.definition(value).kind not in ("variable", "attribute"):
                 groups.append((value,))
