@@ -9,9 +9,11 @@ from patchdiff.edits.files import EXECUTABLE, REGULAR, SYMLINK, File, Tree
 from patchdiff.edits.layered import Draft
 from patchdiff.edits.lines import differences
 from patchdiff.edits.lookup import editable_file, existing_file, require_vacant
-from patchdiff.edits.match import locate_match
+from patchdiff.edits.match import locate_match, locate_span
 from patchdiff.edits.operations import Operation, name_operation
 from patchdiff.edits.patches.apply import apply_patch
+from patchdiff.edits.selectors import Outline, scope_hash
+from patchdiff.edits.symbols import LOWERINGS, locate_symbol_edit
 from patchdiff.edits.text import Splice, TextView, require_text, split_lines, text_view, to_lf
 from patchdiff.errors import Conflict, Refusal, TooLarge
 from patchdiff.limits import MAX_FILE_BYTES, MIB
@@ -48,14 +50,27 @@ def _check_guards(draft: Draft, operation: Operation, version: int) -> None:
         raise Conflict("target_version_mismatch", message, reread, **state)
     if operation.expected_current_hash is not None and operation.expected_current_hash.lower() != current:
         raise Conflict("target_hash_mismatch", f"{path} does not have the expected hash.", reread, **state)
-    guarded = operation.expected_target_version is not None or operation.expected_current_hash is not None
-    if start and not guarded and operation.op != "create_file":
+    if operation.expected_scope_hash is not None and operation.expected_scope_hash.lower() != _scope_hash(
+        start, operation
+    ):
+        message = f"`{operation.symbol[:200]}` in {path} has changed since you read it."
+        advice = "Read the scope again, redo the edit on what it holds now, and send its new `scope_hash`."
+        raise Conflict("scope_hash_mismatch", message, advice, symbol=operation.symbol[:200], **state)
+    guards = (operation.expected_target_version, operation.expected_current_hash, operation.expected_scope_hash)
+    if start and guards == (None, None, None) and operation.op != "create_file":
         raise Refusal(
             "guard_missing",
             f"An edit to the existing file {path} needs a guard.",
             "Add the `expected_target_version` or `expected_current_hash` that you got when you read the file.",
             path=path,
         )
+
+
+def _scope_hash(file: File | None, operation: Operation) -> str | None:
+    if file is None:
+        return None
+    text = require_text(operation.path, file.content).text
+    return scope_hash(text, Outline(operation.path, text).select(operation.symbol, operation.kind))
 
 
 def _mode(operation: Operation, otherwise: str) -> str:
@@ -74,7 +89,8 @@ def _create_file(draft: Draft, operation: Operation) -> None:
 def _modify_file(draft: Draft, operation: Operation) -> None:
     file = editable_file(draft, operation.path)
     if operation.text is not None and (view := text_view(file.content)):
-        content = view.spliced(_changed_lines(view.text, to_lf(operation.text).removeprefix("\ufeff")))
+        whole = Splice(0, len(view.text), operation.text.removeprefix("\ufeff"))
+        content = view.spliced(_changed_lines(view.text, whole))
     elif operation.text is None and operation.content is None:
         content = file.content
     else:
@@ -82,10 +98,10 @@ def _modify_file(draft: Draft, operation: Operation) -> None:
     draft.write(operation.path, File(content, _mode(operation, file.mode)))
 
 
-def _changed_lines(old: str, new: str) -> list[Splice]:
+def _changed_lines(text: str, splice: Splice) -> list[Splice]:
     """Splices for only the lines that differ, so that the others keep their own line ends."""
-    old_lines, new_lines = split_lines(old), split_lines(new)
-    offsets = [0]
+    old_lines, new_lines = split_lines(text[splice.start : splice.end]), split_lines(to_lf(splice.text))
+    offsets = [splice.start]
     for line in old_lines:
         offsets.append(offsets[-1] + len(line))
     return [
@@ -107,10 +123,16 @@ def _rename_file(draft: Draft, operation: Operation) -> None:
     draft.note_move(operation.path, operation.to)
 
 
-def _match(draft: Draft, operation: Operation) -> None:
+def _edit_text(draft: Draft, operation: Operation) -> None:
     file = editable_file(draft, operation.path)
     view = require_text(operation.path, file.content)
-    draft.write(operation.path, File(view.spliced([locate_match(view.text, operation)]), file.mode))
+    if operation.op in LOWERINGS:
+        splices = locate_symbol_edit(view.text, operation)
+    else:
+        splices = [(locate_match if operation.op == "match" else locate_span)(view.text, operation)]
+    if view.eol == "mixed":
+        splices = [narrow for splice in splices for narrow in _changed_lines(view.text, splice)]
+    draft.write(operation.path, File(view.spliced(splices), file.mode))
 
 
 def _patch(draft: Draft, operation: Operation) -> None:
@@ -122,7 +144,7 @@ HANDLERS: dict[str, Callable[[Draft, Operation], None]] = {
     "modify_file": _modify_file,
     "delete_file": _delete_file,
     "rename_file": _rename_file,
-    "match": _match,
+    **dict.fromkeys(("match", "span", *LOWERINGS), _edit_text),
     "patch": _patch,
 }
 
@@ -136,10 +158,13 @@ def _check_result(draft: Draft) -> None:
         if len(file.content) > MAX_FILE_BYTES:
             message = f"{path} would be larger than {MAX_FILE_BYTES // MIB} MiB."
             raise TooLarge("file_too_large", message, "Leave the file out of the change.", path=path)
-        paths.check_place(draft, path)
+        # A file that was there already has a sound place and name, and listing folders can be costly.
+        is_new = draft.below.file(path) is None
+        if is_new:
+            paths.check_place(draft, path)
         if file.mode == SYMLINK:
             paths.check_link(draft, path)
-        while path:
+        while is_new and path:
             folder, _, name = path.rpartition("/")
             if name in draft.below.listing(folder):
                 break

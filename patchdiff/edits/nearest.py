@@ -3,10 +3,10 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Prefix
 
 MIN_SIMILARITY = 55
 MAX_SHOWN = 2_000
@@ -133,7 +133,7 @@ def _only_tabs(real: str, quoted: str) -> bool:
 
 
 def _contrast(real: str, quoted: str) -> str:
-    start = max(len(commonprefix([real, quoted])) - 60, 0)
+    start = max(Prefix.similarity(real, quoted) - 60, 0)
     shown, given = real[start : start + 160], quoted[start : start + 160]
     show = ascii if _plain(real) == _plain(quoted) else repr
     return f"{show(shown)} where your text has {show(given)}"

@@ -11,6 +11,8 @@ from patchdiff.limits import MAX_OPERATIONS
 
 GUARDS: dict[str, type] = {"expected_target_version": int, "expected_current_hash": str}
 CONTENT: dict[str, type] = {"text": str, "base64": str}
+SYMBOL: dict[str, type] = {"path": str, "symbol": str}
+SYMBOL_OPTIONS: dict[str, type] = {"kind": str, "expect_contains": str, "expected_scope_hash": str, **GUARDS}
 
 # Operation to its required and its optional fields.
 FIELDS: dict[str, tuple[dict[str, type], dict[str, type]]] = {
@@ -21,6 +23,19 @@ FIELDS: dict[str, tuple[dict[str, type], dict[str, type]]] = {
     "match": (
         {"path": str, "match": str, "replace": str},
         {"occurrence_index": int, "anchor_before": str, "anchor_after": str, **GUARDS},
+    ),
+    "span": (
+        {"path": str, "start": int, "end": int, "expected_text": str, "replace": str},
+        {"expected_before": str, "expected_after": str, **GUARDS},
+    ),
+    "replace_symbol": ({**SYMBOL, "text": str}, SYMBOL_OPTIONS),
+    "replace_body": ({**SYMBOL, "text": str}, SYMBOL_OPTIONS),
+    "insert_before_symbol": ({**SYMBOL, "text": str}, SYMBOL_OPTIONS),
+    "insert_after_symbol": ({**SYMBOL, "text": str}, SYMBOL_OPTIONS),
+    "delete_symbol": (SYMBOL, {"text": str, **SYMBOL_OPTIONS}),
+    "insert_line": (
+        {**SYMBOL, "line_contains": str, "text": str},
+        {"occurrence_index": int, "position": str, **SYMBOL_OPTIONS},
     ),
     "patch": ({}, CONTENT),
 }
@@ -42,6 +57,17 @@ class Operation:
     occurrence_index: int | None = None
     anchor_before: str = ""
     anchor_after: str = ""
+    start: int = 0
+    end: int = 0
+    expected_text: str = ""
+    expected_before: str = ""
+    expected_after: str = ""
+    symbol: str = ""
+    kind: str = ""
+    expect_contains: str = ""
+    expected_scope_hash: str | None = None
+    line_contains: str = ""
+    position: str = "after"
 
 
 def read_operations(items: list[Any]) -> list[Operation]:
@@ -54,7 +80,7 @@ def read_operations(items: list[Any]) -> list[Operation]:
     operations = []
     for index, item in enumerate(items):
         try:
-            operations.append(_read(item))
+            operations.append(read_operation(item))
         except Refusal as refusal:
             raise name_operation(refusal, index, item.get("op") if isinstance(item, dict) else None) from None
     return operations
@@ -71,7 +97,7 @@ def _malformed(message: str, next_action: str) -> Malformed:
     return Malformed("operation_malformed", message, next_action)
 
 
-def _read(item: Any) -> Operation:
+def read_operation(item: Any) -> Operation:
     op = item.get("op") if isinstance(item, dict) else None
     if not isinstance(op, str) or op not in FIELDS:
         raise _malformed("It has no known `op`.", f"Send an object whose `op` is one of: {', '.join(FIELDS)}.")
@@ -89,6 +115,10 @@ def _read(item: Any) -> Operation:
     for name in ("path", "to"):
         if name in given:
             check_spelling(given[name])
+    if given.get("position", "after") not in ("before", "after"):
+        raise _malformed("`position` must be `before` or `after`.", usage)
+    if op == "delete_symbol" and given.get("text"):
+        raise _malformed("A deletion takes no `text`.", "Leave it out, or use `replace_symbol`.")
     if "base64" in optional:
         _read_content(op, given)
     return Operation(op, **given)

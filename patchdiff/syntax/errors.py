@@ -1,31 +1,31 @@
 """The syntax errors that an edit adds to a file."""
 
 import ast
+import re
 import warnings
 from collections import Counter
-from typing import NamedTuple
 
+from rapidfuzz.distance import Postfix, Prefix
 from tree_sitter import Node
 
-from patchdiff.syntax.grammars import language_of, parse
+from patchdiff.syntax.data_errors import DATA_ERRORS, SyntaxFault
+from patchdiff.syntax.grammars import ParseTimeout, format_of, language_of, parse
 
+__all__ = ["ParseTimeout", "SyntaxFault", "added_errors", "errors_in", "plainly_sound"]
 
-class SyntaxFault(NamedTuple):
-    line: int
-    message: str
-
-
-class ParseTimeout(Exception):
-    pass
+# What Pythons after ours have added: type parameters, freer f-strings, t-strings, bare exception lists, lazy imports.
+NEWER_PYTHON = re.compile(
+    r"""\btype\s+\w+\s*[\[=]|\b(?:def|class)\s+\w+\s*\[|\b(?i:r?[ft]r?)["']|\bexcept\b.*,|^\s*lazy\s|[\[{(]\s*\*.*\bfor\b"""
+)
+DEFINITION = re.compile(r"([ \t]*)(?:async def|def|class) ")
 
 
 def added_errors(path: str, before: str, after: str) -> list[SyntaxFault]:
     """Errors in `after` beyond those of `before`. Old errors are recognised by their line's text, as lines move."""
-    language = language_of(path)
-    new = _errors(language, after) if language else []
-    if not new or not language:
+    new = errors_in(path, after)
+    if not new:
         return []
-    old = _errors(language, before)
+    old = errors_in(path, before) if before else []
     if len(new) <= len(old):
         return []
     old_lines, new_lines = before.split("\n"), after.split("\n")
@@ -42,19 +42,63 @@ def _text_at(lines: list[str], fault: SyntaxFault) -> str:
     return lines[min(fault.line, len(lines)) - 1].strip()
 
 
-def _errors(language: str, text: str) -> list[SyntaxFault]:
+def errors_in(path: str, text: str) -> list[SyntaxFault]:
+    if check := DATA_ERRORS.get(format_of(path) or ""):
+        return check(path, text)
+    language = language_of(path)
+    if language is None:
+        return []
     python_error = _python_error(text) if language == "python" else None
     if language == "python" and python_error is None:
         return []
-    tree = parse(language, text.encode())
+    tree = parse(language, text.encode(errors="replace"))
     if tree is None:
         raise ParseTimeout
     faults = _faults(tree.root_node)
-    # Our own Python rejects syntax newer than itself, so alone it is trusted only on indentation,
-    # which tree-sitter does not judge. Where both object, Python's line and words are the better ones.
-    if python_error and (faults or isinstance(python_error, IndentationError)):
+    # Our own Python rejects syntax newer than itself, so there it counts only if the grammar objects too.
+    # Where both object, Python's line and words are the better ones.
+    if python_error and (faults or not _may_be_newer(python_error, text)):
         return [SyntaxFault(python_error.lineno or 1, python_error.msg), *faults[1:]]
     return faults
+
+
+def _may_be_newer(error: SyntaxError, text: str) -> bool:
+    if isinstance(error, IndentationError):
+        return False
+    lines = text.split("\n")[(error.lineno or 1) - 1 : error.end_lineno or error.lineno]
+    return not error.lineno or "f-string" in error.msg or any(map(NEWER_PYTHON.search, lines))
+
+
+def plainly_sound(path: str, before: str, after: str) -> bool:
+    """A quick proof that an edit inside one Python definition adds no error: it parses alone, before and after."""
+    if language_of(path) != "python":
+        return False
+    old, new = before.split("\n"), after.split("\n")
+    same_start = Prefix.similarity(old, new)
+    same_end = Postfix.similarity(old[same_start:], new[same_start:])
+    changed = [*old[same_start : len(old) - same_end], *new[same_start : len(new) - same_end]]
+    # The definition could be an example inside a string, which such quotes would end.
+    if any('"""' in line or "'''" in line for line in changed):
+        return False
+    depth = min((_depth(line) for line in changed if line.strip()), default=0)
+    for first in range(same_start - 1, -1, -1):
+        if (header := DEFINITION.match(new[first])) and len(header[1]) < depth:
+            break
+    else:
+        return False
+    rest = new[len(new) - same_end :]
+    # Outdented comments and closing brackets do not end a definition.
+    ends = (
+        index for index, line in enumerate(rest) if line.lstrip()[:1] not in "#)]}" and _depth(line) <= len(header[1])
+    )
+    beyond = len(rest) - next(ends, len(rest))
+    opener = "if 1:\n" if header[1] else ""
+    pieces = (lines[first : len(lines) - beyond] for lines in (new, old))
+    return all(_python_error(opener + "\n".join(piece)) is None for piece in pieces)
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))
 
 
 def _python_error(text: str) -> SyntaxError | None:

@@ -5,7 +5,7 @@ import time
 from functools import cache
 from typing import Any, cast
 
-from tree_sitter import Language, Parser, Tree
+from tree_sitter import Language, Node, Parser, Query, QueryCursor, Tree
 from tree_sitter_language_pack import get_language
 
 EXTENSIONS = {
@@ -25,12 +25,29 @@ EXTENSIONS = {
     "kotlin": ".kt .kts",
 }
 LANGUAGE_OF_EXTENSION = {extension: name for name, listed in EXTENSIONS.items() for extension in listed.split()}
+DATA_FORMATS = {
+    "json": ".json .jsonc .ipynb .webmanifest",
+    "yaml": ".yaml .yml",
+    "toml": ".toml",
+    "markdown": ".md .markdown",
+}
+FORMAT_OF_EXTENSION = {extension: name for name, listed in DATA_FORMATS.items() for extension in listed.split()}
 PARSE_SECONDS = 5.0
 CHUNK_BYTES = 16_384
+COMMENTS = frozenset({"comment", "line_comment", "block_comment", "multiline_comment"})
+
+
+class ParseTimeout(Exception):
+    pass
 
 
 def language_of(path: str) -> str | None:
     return LANGUAGE_OF_EXTENSION.get(posixpath.splitext(path)[1].lower())
+
+
+def format_of(path: str) -> str | None:
+    """The source language or the data format."""
+    return language_of(path) or FORMAT_OF_EXTENSION.get(posixpath.splitext(path)[1].lower())
 
 
 @cache
@@ -57,3 +74,16 @@ def parse(language: str, source: bytes, seconds: float = PARSE_SECONDS) -> Tree 
     # Nodes read their text through the same function, long after the deadline.
     parsing = False
     return None if late else tree
+
+
+def nodes_of(language: str, root: Node, types: frozenset[str]) -> list[Node]:
+    """Every node of those `types` that the grammar has, in order, outer before inner."""
+    query = _query(language, types)
+    found = QueryCursor(query).captures(root).get("node", []) if query else []
+    return sorted(found, key=lambda node: (node.start_byte, -node.end_byte))
+
+
+@cache
+def _query(language: str, types: frozenset[str]) -> Query | None:
+    known = [f"({name}) @node" for name in sorted(types) if grammar(language).id_for_node_kind(name, True)]
+    return Query(grammar(language), " ".join(known)) if known else None
