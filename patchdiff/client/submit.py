@@ -93,7 +93,10 @@ def _read_patch(
 
 def _send_patch(connection: Connection, change_id: int, intent: str, patch: bytes, **options: Any) -> None:
     operation = {"op": "patch", "base64": base64.b64encode(patch).decode()}
-    connection.post(f"/changes/{change_id}/transactions", intent=intent, operations=[operation], **options)
+    answer = connection.post(f"/changes/{change_id}/transactions", intent=intent, operations=[operation], **options)
+    for warning in answer["warnings"]:
+        place = ":".join(str(part) for part in (warning["path"], warning["line"]) if part)
+        say(f"warning: {place}: {warning['message']} [{warning['code']}]", err=True)
 
 
 def _open_with(connection: Connection, repository: str, opening: dict[str, Any], patch: bytes) -> int:

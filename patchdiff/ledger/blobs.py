@@ -1,25 +1,36 @@
 """File bytes, stored once under their SHA-256."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from django.db import connection
 from psycopg import Cursor
 
 from patchdiff.canonical import sha256_of
-from patchdiff.errors import TooLarge
-from patchdiff.ledger.models import Blob
+from patchdiff.errors import Refusal, TooLarge
+from patchdiff.ledger.models import Blob, Purged
 from patchdiff.limits import MAX_FILE_BYTES, MIB
 
 BATCH_BYTES = 16 * MIB
 # Rows go in by order of key, so that two writers of the same new blobs cannot wait on each other.
+# DO UPDATE locks a row that exists even where it changes nothing, and that lock is what keeps compaction off it.
 INSERT = """
-INSERT INTO ledger_blob (sha256, size, content)
-SELECT * FROM unnest(%b::text[], %b::bigint[], %b::bytea[]) ORDER BY 1 ON CONFLICT DO NOTHING
+INSERT INTO ledger_blob AS blob (sha256, size, content, transient)
+SELECT * FROM unnest(%b::text[], %b::bigint[], %b::bytea[], %b::boolean[]) ORDER BY 1
+ON CONFLICT (sha256) DO UPDATE SET transient = false WHERE blob.transient AND NOT excluded.transient
 """
 
 
-def store_blobs(contents: Iterable[bytes]) -> list[str]:
-    """The hashes of `contents`, in order. Memory stays bounded however many there are."""
+class Gone(Refusal):
+    """The ledger knows the hash, but no longer has the bytes."""
+
+    status = 410
+
+
+def store_blobs(contents: Iterable[bytes], transient: Container[str] = ()) -> list[str]:
+    """The hashes of `contents`, in order. Memory stays bounded however many there are.
+
+    They are kept for good, except those whose hashes are in `transient`.
+    """
     hashes: list[str] = []
     batch: dict[str, bytes] = {}
     size = 0
@@ -28,18 +39,25 @@ def store_blobs(contents: Iterable[bytes]) -> list[str]:
         batch[hashes[-1]] = content
         size += len(content)
         if size > BATCH_BYTES:
-            _insert(batch)
+            _insert(batch, transient)
             batch, size = {}, 0
-    _insert(batch)
+    _insert(batch, transient)
     return hashes
 
 
-def _insert(batch: dict[str, bytes]) -> None:
+def _insert(batch: dict[str, bytes], transient: Container[str]) -> None:
     if batch:
         connection.ensure_connection()
         # psycopg's own cursor binds on the server, and so sends bytes as bytes instead of spelling them in hex.
         with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
-            cursor.execute(INSERT, [list(batch), [len(content) for content in batch.values()], list(batch.values())])
+            sizes, flags = [len(content) for content in batch.values()], [sha256 in transient for sha256 in batch]
+            cursor.execute(INSERT, [list(batch), sizes, list(batch.values()), flags])
+
+
+def keep_blobs(hashes: Iterable[str]) -> None:
+    """Put stored blobs out of compaction's reach. Call it within a database transaction."""
+    locked = Blob.objects.filter(pk__in=set(hashes), transient=True).order_by("pk").select_for_update()
+    Blob.objects.filter(pk__in=list(locked.values_list("pk", flat=True))).update(transient=False)
 
 
 def note_oversized(sha256: str, size: int) -> None:
@@ -47,16 +65,19 @@ def note_oversized(sha256: str, size: int) -> None:
 
 
 def read_blobs(hashes: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
-    """Each distinct blob once, in no set order. An oversized one has no content."""
+    """Each distinct blob once, in no set order. An oversized or purged one has no content."""
+    wanted = set(hashes)
     batch: list[str] = []
     size = 0
-    for sha256, blob_size in Blob.objects.filter(pk__in=set(hashes)).values_list("sha256", "size"):
+    for sha256, blob_size in Blob.objects.filter(pk__in=wanted).values_list("sha256", "size"):
+        wanted.remove(sha256)
         batch.append(sha256)
         size += blob_size
         if size > BATCH_BYTES:
             yield from _select(batch)
             batch, size = [], 0
     yield from _select(batch)
+    yield from dict.fromkeys(wanted).items()
 
 
 def _select(hashes: list[str]) -> list[tuple[str, bytes | None]]:
@@ -69,7 +90,10 @@ def _select(hashes: list[str]) -> list[tuple[str, bytes | None]]:
 
 
 def read_blob(sha256: str, path: str) -> bytes:
-    [(_, content)] = _select([sha256])
+    found = _select([sha256])
+    if not found:
+        raise _gone(sha256, path)
+    [(_, content)] = found
     if content is None:
         raise TooLarge(
             "file_too_large",
@@ -78,3 +102,11 @@ def read_blob(sha256: str, path: str) -> bytes:
             path=path,
         )
     return content
+
+
+def _gone(sha256: str, path: str) -> Gone:
+    if Purged.objects.filter(pk=sha256).exists():
+        message = f"This content of {path} held a secret, and a lead purged it."
+        return Gone("content_purged", message, "Use a later version, or open a new change.", path=path, sha256=sha256)
+    advice = "Read the file again. An earlier version can be had from replay."
+    return Gone("content_absent", f"This content of {path} is not stored.", advice, path=path, sha256=sha256)

@@ -3,14 +3,29 @@
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from django.db import connection
+
+from patchdiff.canonical import sha256_of
 from patchdiff.edits.files import File
 from patchdiff.edits.layered import LayeredListing
 from patchdiff.edits.paths import check_spelling
-from patchdiff.errors import NotFound
+from patchdiff.errors import Conflict, NotFound
 from patchdiff.ledger.blobs import read_blob
-from patchdiff.ledger.models import Overlay, Target
-from patchdiff.ledger.snapshots import Entry, derive, entry_at, folder_listing
+from patchdiff.ledger.models import Overlay, Target, TargetVersion
+from patchdiff.ledger.snapshots import Entry, derive, entry_at, folder_listing, manifest
+
+
+class Head(NamedTuple):
+    """A target's row, without the cost of a model."""
+
+    id: uuid.UUID
+    path: str
+    version: int
+    blob: str | None
+    mode: str | None
+    moved_from: str
 
 
 class SnapshotTree:
@@ -28,10 +43,18 @@ class OverlayTree(LayeredListing):
     def __init__(self, base: str, targets: Iterable[Target]) -> None:
         super().__init__(SnapshotTree(base))
         self.base = base
-        self.entries = {target.path: entry_of(target) for target in targets}
+        self.entries: dict[str, Entry | None] = {}
         self._files: dict[str, File | None] = {}
-        for path, entry in self.entries.items():
-            self.note(path, entry.mode if entry else None)
+        for target in targets:
+            self.put(target.path, entry_of(target))
+
+    def put(self, path: str, entry: Entry | None, file: File | None = None) -> None:
+        """Without `file`, the content is read from the store when it is needed."""
+        self.entries[path] = entry
+        self.note(path, entry.mode if entry else None)
+        self._files.pop(path, None)
+        if file:
+            self._files[path] = file
 
     def entry(self, path: str) -> Entry | None:
         return self.entries[path] if path in self.entries else entry_at(self.base, path)
@@ -57,8 +80,25 @@ class ChangedFile:
         return "added" if self.before is None else "deleted" if self.after is None else "modified"
 
 
-def entry_of(target: Target) -> Entry | None:
+def lock(overlay: Overlay) -> None:
+    """Take the lock that every writer of an overlay takes first, and bring `overlay` up to date."""
+    with connection.cursor() as cursor:
+        query = "SELECT base, base_commit, is_open, compacted FROM ledger_overlay WHERE id = %s FOR UPDATE"
+        cursor.execute(query, [overlay.pk])
+        overlay.base, overlay.base_commit, overlay.is_open, overlay.compacted = cursor.fetchone()
+
+
+def require_open(overlay: Overlay) -> None:
+    if not overlay.is_open:
+        raise Conflict("change_closed", "The change is closed and takes no edits.", "Open a new change.")
+
+
+def entry_of(target: Target | TargetVersion | Head) -> Entry | None:
     return Entry(target.blob, target.mode) if target.blob and target.mode else None
+
+
+def entry_for(file: File | None) -> Entry | None:
+    return Entry(sha256_of(file.content), file.mode) if file else None
 
 
 def file_of(entry: Entry | None, path: str) -> File | None:
@@ -72,7 +112,24 @@ def target_at(overlay: Overlay, path: str) -> Target:
 
 def untouched_target(overlay: Overlay, path: str) -> Target:
     blob, mode = entry_at(overlay.base, path) or (None, None)
-    return Target(id=uuid.uuid5(overlay.namespace, path), overlay=overlay, path=path, blob=blob, mode=mode)
+    return Target(id=target_id(overlay, path), overlay=overlay, path=path, blob=blob, mode=mode)
+
+
+def target_id(overlay: Overlay, path: str) -> uuid.UUID:
+    """It begins with the overlay's number, so that an id leads back to its file even before that has a row."""
+    name = uuid.uuid5(overlay.namespace, path.encode(errors="backslashreplace").decode())
+    return uuid.UUID(fields=(overlay.pk, *name.fields[1:]))
+
+
+def overlay_number(target: uuid.UUID) -> int:
+    return target.time_low
+
+
+def target_with_id(overlay: Overlay, id: uuid.UUID) -> Target | None:
+    if target := overlay.targets.filter(pk=id).first():
+        return target
+    paths = (path for path in manifest(overlay.base) if target_id(overlay, path) == id)
+    return next((untouched_target(overlay, path) for path in paths), None)
 
 
 def read_target(overlay: Overlay, path: str) -> tuple[Target, File]:

@@ -1,30 +1,41 @@
 """Committing a transaction: all of its operations or none, and a log entry either way."""
 
+import secrets
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 
 from patchdiff.accounts.access import Actor
-from patchdiff.canonical import canonical_json, sha256_of
+from patchdiff.canonical import digest_of
 from patchdiff.edits.apply import Outcome, apply
 from patchdiff.edits.operations import read_operations
-from patchdiff.errors import Conflict, Refusal
-from patchdiff.ledger.blobs import store_blobs
-from patchdiff.ledger.models import Overlay, Target, TargetVersion, Transaction
-from patchdiff.ledger.overlays import OverlayTree, entry_of, untouched_target
+from patchdiff.edits.warnings import edit_warnings
+from patchdiff.errors import Conflict, Refusal, refusal_from_json
+from patchdiff.ledger import log
+from patchdiff.ledger.heads import Heads
+from patchdiff.ledger.models import Overlay, Transaction
+from patchdiff.ledger.observations import bundle_operations
+from patchdiff.ledger.overlays import Head, lock, require_open
 from patchdiff.ledger.repositories import known_commit, snapshot_of_commit
-from patchdiff.ledger.snapshots import Entry, entry_at
-from patchdiff.trail.chain import record
+from patchdiff.ledger.undo import undoing_operations
 
 
 @dataclass(frozen=True)
 class Proposal:
     intent: str
-    operations: list[Any]
+    operations: list[Any] = field(default_factory=list)
     # Start again from the base; with `base_commit`, from that commit.
     reset: bool = False
     base_commit: str = ""
+    client_request_id: str | None = None
+    parent_pdcp_log_id: int | None = None
+    capability: str = ""
+    model_requested: str = ""
+    model_served: str = ""
+    # Either stands in place of `operations`: the transaction to take back, or a bundle's `snapshot` and `groups`.
+    undo: int | None = None
+    bundle: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -32,47 +43,86 @@ class Logged:
     entry: Transaction
     # A refusal is returned, not raised, so that the caller's database transaction still commits its log entry.
     refusal: Refusal | None = None
-    targets: list[Target] = field(default_factory=list)
+    targets: list[Head] = field(default_factory=list)
+    warnings: list[dict[str, Any]] = field(default_factory=list)
+    # The request came before, and this is the outcome that it had then.
+    deduplicated: bool = False
+
+
+class Speculation(NamedTuple):
+    """What a proposal would do. `operations` are the ones that replay will run."""
+
+    operations: list[Any]
+    tree: Heads
+    base_commit: str
+    outcome: Outcome
+    targets: list[Head]
+    warnings: list[dict[str, Any]]
 
 
 @transaction.atomic(savepoint=False)
-def commit(actor: Actor, overlay: Overlay, proposal: Proposal) -> Logged:
-    # The overlay's lock comes first, always: it orders this against a submit, and against
-    # another transaction whose new paths could collide with ours.
-    overlay.refresh_from_db(
-        fields=["base", "base_commit", "is_open"], from_queryset=Overlay.objects.select_for_update()
-    )
-    targets = {target.path: target for target in overlay.targets.select_for_update().order_by("id")}
+def commit(actor: Actor | None, overlay: Overlay, proposal: Proposal) -> Logged:
+    """Without an actor, the edit is the server's own."""
+    # The overlay's lock comes first, always: it orders this against a submit, against another
+    # transaction whose new paths could collide with ours, and against a retry of this very request.
+    lock(overlay)
+    entry = _new_entry(actor, overlay, proposal)
+    earlier = _same_key(entry)
+    if earlier and earlier.request_digest == entry.request_digest:
+        return _as_before(earlier)
     try:
-        if not overlay.is_open:
-            raise Conflict("change_closed", "The change is closed and takes no edits.", "Open a new change.")
-        operations = read_operations(proposal.operations)
-        base, base_commit = _base_for(overlay, proposal)
-        tree = OverlayTree(base, [] if proposal.reset else targets.values())
-        outcome = apply(tree, operations, {path: target.version for path, target in targets.items()})
+        if earlier:
+            entry.request_key = None
+            raise _key_conflict(earlier)
+        if proposal.parent_pdcp_log_id is not None:
+            entry.parent = log.entry_numbered(overlay, proposal.parent_pdcp_log_id)
+        done = speculate(overlay, proposal, locking=True)
     except Refusal as refusal:
-        entry = _log(actor, overlay, proposal, [], refusal.code)
-        _record(actor, entry, "transaction_rejected", code=refusal.code)
+        entry.refusal = refusal.code
         refusal.message += " Nothing was applied."
-        refusal.details["pdcp_log_id"] = entry.pk
+        outcome = {"status": refusal.status, "error": refusal.as_json()}
+        log.append(entry, _payload(proposal, proposal.operations), outcome)
+        refusal.details |= {"pdcp_log_id": entry.pk, "deduplicated": False}
         return Logged(entry, refusal)
-    if (base, base_commit) != (overlay.base, overlay.base_commit):
-        overlay.base, overlay.base_commit = base, base_commit
+    if (done.tree.base, done.base_commit) != (overlay.base, overlay.base_commit):
+        overlay.base, overlay.base_commit = done.tree.base, done.base_commit
         overlay.save(update_fields=["base", "base_commit"])
-    entry = _log(actor, overlay, proposal, [file.content for file in outcome.files.values() if file])
-    moved = _move_targets(overlay, targets, outcome, proposal.reset)
-    TargetVersion.objects.bulk_create(
-        TargetVersion(transaction=entry, target=target, version=target.version, blob=target.blob, mode=target.mode)
-        for target in moved
-    )
-    files = {target.path: [target.version, target.blob, target.mode] for target in moved}
-    _record(actor, entry, "transaction_accepted", base=base, files=files)
-    return Logged(entry, targets=moved)
+    entry.base, entry.undoes_id = overlay.base, proposal.undo
+    contents = [file.content for file in done.outcome.files.values() if file]
+    outcome = {"warnings": done.warnings} if done.warnings else {}
+    log.append(entry, _payload(proposal, done.operations), outcome, done.targets, contents)
+    return Logged(entry, targets=done.targets, warnings=done.warnings)
+
+
+def speculate(overlay: Overlay, proposal: Proposal, *, locking: bool = False) -> Speculation:
+    """Work a proposal out in memory. A preview is this alone; a commit goes on to write it."""
+    require_open(overlay)
+    base, base_commit = _base_for(overlay, proposal)
+    try:
+        lowered = _lowered(overlay, proposal)
+        operations = read_operations(lowered)
+        paths = {path for operation in operations for path in (operation.path, operation.to) if path}
+        tree = Heads(overlay, base, paths, reset=proposal.reset, lock=locking)
+        outcome = apply(tree, operations, tree.versions)
+    except Refusal as refusal:
+        _say_who_moved_it(overlay, refusal)
+        raise
+    return Speculation(lowered, tree, base_commit, outcome, tree.after(outcome), edit_warnings(tree, outcome))
+
+
+def _lowered(overlay: Overlay, proposal: Proposal) -> list[Any]:
+    if proposal.undo is not None:
+        return undoing_operations(log.entry_numbered(overlay, proposal.undo))
+    if proposal.bundle is not None:
+        return bundle_operations(overlay, **proposal.bundle)
+    return proposal.operations
 
 
 def _base_for(overlay: Overlay, proposal: Proposal) -> tuple[str, str]:
-    commit = known_commit(overlay.repository, proposal.base_commit) if proposal.base_commit else overlay.base_commit
-    if proposal.base_commit and proposal.reset:
+    if not proposal.base_commit or (proposal.base_commit == overlay.base_commit and not proposal.reset):
+        return overlay.base, overlay.base_commit
+    commit = known_commit(overlay.repository, proposal.base_commit)
+    if proposal.reset:
         return snapshot_of_commit(overlay.repository, commit), commit
     if commit != overlay.base_commit:
         raise Conflict(
@@ -84,39 +134,60 @@ def _base_for(overlay: Overlay, proposal: Proposal) -> tuple[str, str]:
     return overlay.base, commit
 
 
-def _log(actor: Actor, overlay: Overlay, proposal: Proposal, contents: list[bytes], refusal: str = "") -> Transaction:
-    payload = canonical_json({"operations": proposal.operations, "reset": proposal.reset}).encode()
-    return Transaction.objects.create(
+def _say_who_moved_it(overlay: Overlay, refusal: Refusal) -> None:
+    details = refusal.details
+    if details.get("current_version") and (mover := log.last_move(overlay, details["path"])):
+        refusal.message += f" {mover.by} moved it to version {details['current_version']}, in transaction {mover.pk}."
+        at = mover.created_at.isoformat()
+        details |= {"moved_by": mover.by, "moved_in": mover.pk, "moved_at": at, "moved_for": mover.intent}
+
+
+def _new_entry(actor: Actor | None, overlay: Overlay, proposal: Proposal) -> Transaction:
+    return Transaction(
         overlay=overlay,
-        actor=actor.account,
+        actor=actor.account if actor else None,
         intent=proposal.intent,
-        refusal=refusal,
-        payload=store_blobs([payload, *contents])[0],
         base=overlay.base,
+        request_key=proposal.client_request_id,
+        request_digest=digest_of(vars(proposal)) if proposal.client_request_id else "",
+        capability=proposal.capability,
+        model_requested=proposal.model_requested,
+        model_served=proposal.model_served,
     )
 
 
-def _record(actor: Actor, entry: Transaction, kind: str, **data: Any) -> None:
-    place: dict[str, Any] = {"repository": entry.overlay.repository.name, "change": entry.overlay_id}
-    record(kind, actor.name, **place, transaction=entry.pk, intent=entry.intent, payload=entry.payload, **data)
+def _payload(proposal: Proposal, operations: list[Any]) -> dict[str, Any]:
+    # The salt gives each entry a blob of its own, so that purging one takes no other's with it.
+    payload = {"operations": operations, "reset": proposal.reset, "salt": secrets.token_hex(16)}
+    return payload | {name: value for name in ("base_commit", "undo", "bundle") if (value := getattr(proposal, name))}
 
 
-def _move_targets(overlay: Overlay, targets: dict[str, Target], outcome: Outcome, reset: bool) -> list[Target]:
-    """Give each target that the transaction wrote, or that a reset took back, its next version."""
-    entries = {path: file and Entry(sha256_of(file.content), file.mode) for path, file in outcome.files.items()}
-    earlier_moves = {} if reset else {path: target.moved_from for path, target in targets.items()}
-    for path, target in targets.items() if reset else ():
-        if path not in entries and entry_of(target) != (original := entry_at(overlay.base, path)):
-            entries[path] = original
-    moved = []
-    for path, entry in sorted(entries.items()):
-        target = targets.get(path) or untouched_target(overlay, path)
-        target.version += 1
-        target.blob, target.mode = entry or (None, None)
-        source = outcome.moved_from.get(path, "")
-        target.moved_from = earlier_moves.get(source or path) or source
-        moved.append(target)
-    Target.objects.bulk_create(
-        moved, update_conflicts=True, unique_fields=["id"], update_fields=["version", "blob", "mode", "moved_from"]
+def _same_key(entry: Transaction) -> Transaction | None:
+    if entry.request_key is None:
+        return None
+    # Unordered, so that the planner cannot prefer a walk of the whole log to the key's own index.
+    same = Transaction.objects.filter(overlay=entry.overlay, actor=entry.actor, request_key=entry.request_key)
+    return next(iter(same), None)
+
+
+def _key_conflict(earlier: Transaction) -> Conflict:
+    return Conflict(
+        "request_key_conflict",
+        f"You used this `client_request_id` for a different request, transaction {earlier.pk}.",
+        "Give each new or corrected request a new id. Repeat an id only to retry the very same request.",
+        first_pdcp_log_id=earlier.pk,
     )
-    return moved
+
+
+def _as_before(earlier: Transaction) -> Logged:
+    outcome = log.read_document(earlier.outcome) or {}
+    if not earlier.refusal:
+        targets = log.heads_of(log.entry_numbered(earlier.overlay, earlier.pk))
+        return Logged(earlier, None, targets, outcome.get("warnings", []), deduplicated=True)
+    if outcome:
+        refusal = refusal_from_json(outcome["status"], outcome["error"])
+    else:
+        message = "This request was refused before, in words that were since purged. Nothing was applied."
+        refusal = Refusal(earlier.refusal, message, "Correct it, and send it with a new `client_request_id`.")
+    refusal.details |= {"pdcp_log_id": earlier.pk, "deduplicated": True}
+    return Logged(earlier, refusal, deduplicated=True)

@@ -1,5 +1,8 @@
 """REST: reading a change's files and its diff."""
 
+import uuid
+from typing import Any
+
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -9,7 +12,10 @@ from rest_framework.response import Response
 
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.edits.text import split_lines, text_view
-from patchdiff.ledger.overlays import read_target
+from patchdiff.errors import NotFound
+from patchdiff.ledger.checkpoints import layer_diff, layer_named
+from patchdiff.ledger.models import Overlay
+from patchdiff.ledger.overlays import read_target, target_with_id
 from patchdiff.web.rest import Shape, read
 from review.changes.queries import change_numbered
 from review.changes.revisions import git_diff
@@ -17,11 +23,16 @@ from review.changes.revisions import git_diff
 MAX_CHARACTERS = 1_000_000
 
 
-class PathQuery(Shape):
-    path = serializers.CharField(trim_whitespace=False)
+class TargetQuery(Shape):
+    path = serializers.CharField(required=False, trim_whitespace=False)
+    target_file_id = serializers.UUIDField(required=False, help_text="In place of `path`.")
 
 
-class FileQuery(PathQuery):
+class DiffQuery(Shape):
+    layer = serializers.CharField(required=False, help_text="Only what this layer did.")
+
+
+class FileQuery(TargetQuery):
     start_line = serializers.IntegerField(required=False, min_value=1)
     end_line = serializers.IntegerField(required=False, min_value=1, help_text="Inclusive.")
     start = serializers.IntegerField(default=0, min_value=0, help_text="In code points from the start of the file.")
@@ -44,11 +55,30 @@ class File(Shape):
     next_start = serializers.IntegerField(allow_null=True)
 
 
+def named_path(overlay: Overlay, query: dict[str, Any]) -> str:
+    """The path that a `TargetQuery` names, in either way."""
+    if ("path" in query) == ("target_file_id" in query):
+        raise serializers.ValidationError({"path": "Give either `path` or `target_file_id`."})
+    return str(query["path"]) if "path" in query else path_with_id(overlay, query["target_file_id"])
+
+
+def path_with_id(overlay: Overlay, id: uuid.UUID) -> str:
+    target = target_with_id(overlay, id)
+    if target is None:
+        raise target_not_found(id)
+    return target.path
+
+
+def target_not_found(id: uuid.UUID) -> NotFound:
+    advice = "Read the file by its path in your change, and use the `target_file_id` that comes with it."
+    return NotFound("target_not_found", f"There is no target {id} here.", advice)
+
+
 @extend_schema(parameters=[FileQuery], responses=File)
 @api_view(["GET"])
 def read_file(request: Request, id: int) -> Response:
-    query = read(FileQuery, request.query_params)
-    target, file = read_target(change_numbered(actor_of(request), id).overlay, query["path"])
+    query, overlay = read(FileQuery, request.query_params), change_numbered(actor_of(request), id).overlay
+    target, file = read_target(overlay, named_path(overlay, query))
     view = text_view(file.content)
     text = view.text if view else ""
     start, end = min(query["start"], len(text)), len(text)
@@ -75,17 +105,19 @@ def read_file(request: Request, id: int) -> Response:
     )
 
 
-@extend_schema(parameters=[PathQuery], responses={(200, "application/octet-stream"): bytes})
+@extend_schema(parameters=[TargetQuery], responses={(200, "application/octet-stream"): bytes})
 @api_view(["GET"])
 def read_raw(request: Request, id: int) -> HttpResponse:
     """The file's exact bytes."""
-    path = read(PathQuery, request.query_params)["path"]
-    _, file = read_target(change_numbered(actor_of(request), id).overlay, path)
+    query, overlay = read(TargetQuery, request.query_params), change_numbered(actor_of(request), id).overlay
+    _, file = read_target(overlay, named_path(overlay, query))
     return HttpResponse(file.content, content_type="application/octet-stream")
 
 
-@extend_schema(responses={(200, "text/x-diff"): bytes})
+@extend_schema(parameters=[DiffQuery], responses={(200, "text/x-diff"): bytes})
 @api_view(["GET"])
 def read_diff(request: Request, id: int) -> HttpResponse:
     """A patch that `git apply` takes."""
-    return HttpResponse(git_diff(change_numbered(actor_of(request), id)), content_type="text/x-diff")
+    query, change = read(DiffQuery, request.query_params), change_numbered(actor_of(request), id)
+    diff = layer_diff(layer_named(change.overlay, query["layer"])) if "layer" in query else git_diff(change)
+    return HttpResponse(diff, content_type="text/x-diff")

@@ -5,6 +5,7 @@ from patchdiff.trail.chain import first_break, record
 from patchdiff.trail.models import Chain
 
 pytestmark = pytest.mark.django_db
+HISTORY = ["trail_event", "ledger_transaction", "ledger_targetversion", "ledger_checkpoint", "changes_revision"]
 MINE = "chain = 'repository/trailed'"
 
 
@@ -15,7 +16,7 @@ def chain():
     return Chain.objects.get(name="repository/trailed")
 
 
-@pytest.mark.parametrize("table", ["trail_event", "ledger_transaction", "ledger_targetversion", "changes_revision"])
+@pytest.mark.parametrize("table", HISTORY)
 @pytest.mark.parametrize("statement", ["DELETE FROM {}", "UPDATE {} SET id = id"])
 def test_the_database_refuses_to_rewrite_history(table, statement):
     with pytest.raises(IntegrityError, match="append-only"), transaction.atomic(), connection.cursor() as cursor:
