@@ -92,6 +92,17 @@ def entry_numbered(overlay: Overlay, number: int) -> Transaction:
     raise NotFound("transaction_not_found", f"The change has no transaction {number}.", advice)
 
 
+def with_same_key(entry: Transaction) -> Transaction | None:
+    """The entry for which the same account used the same `client_request_id` in this overlay."""
+    if entry.request_key is None:
+        return None
+    with connection.cursor() as cursor:
+        query = "SELECT id FROM ledger_transaction WHERE overlay_id = %s AND actor_id = %s AND request_key = %s"
+        cursor.execute(query, [entry.overlay_id, entry.actor_id, entry.request_key])
+        row = cursor.fetchone()
+    return entry_numbered(entry.overlay, row[0]) if row else None
+
+
 def heads_of(entry: Transaction) -> list[Head]:
     """What the entry made of its targets, by path."""
     heads = [Head(row.target_id, row.target.path, row.version, row.blob, row.mode, "") for row in entry.versions.all()]

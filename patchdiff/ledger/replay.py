@@ -11,7 +11,7 @@ from patchdiff.edits.files import File
 from patchdiff.edits.operations import read_operations
 from patchdiff.errors import Conflict, NotFound, Refusal
 from patchdiff.ledger import log
-from patchdiff.ledger.blobs import Gone, read_blob
+from patchdiff.ledger.blobs import read_blob, read_blobs
 from patchdiff.ledger.models import Overlay, Target, TargetVersion, Transaction
 from patchdiff.ledger.overlays import Head, OverlayTree, entry_for, entry_of, file_of, lock
 from patchdiff.ledger.snapshots import Entry, entry_at
@@ -117,14 +117,14 @@ def entry_of_version(target: Target, version: int) -> Entry | None:
     return entry_at(first.transaction.base if first else target.overlay.base, target.path)
 
 
-def file_at(target: Target, version: int) -> File | None:
-    """From the store, or by replay where compaction has dropped it."""
-    try:
-        return file_of(entry_of_version(target, version), target.path)
-    except Gone as gone:
-        if gone.code == "content_purged":
-            raise
-        return replay_target(target, version).file
+def contents_of(overlay: Overlay, hashes: set[str], through: int) -> dict[str, bytes]:
+    """From the store, or by one replay where compaction has dropped some. Purged ones are left out."""
+    contents = {sha256: content for sha256, content in read_blobs(hashes) if content is not None}
+    for step in steps(overlay, through) if len(contents) < len(hashes) else ():
+        for head in step.heads:
+            if head.blob in hashes and (file := (step.written or {}).get(head.path)):
+                contents[head.blob] = file.content
+    return contents
 
 
 def first_replay_break(overlay: Overlay) -> str | None:

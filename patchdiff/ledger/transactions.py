@@ -67,7 +67,7 @@ def commit(actor: Actor | None, overlay: Overlay, proposal: Proposal) -> Logged:
     # transaction whose new paths could collide with ours, and against a retry of this very request.
     lock(overlay)
     entry = _new_entry(actor, overlay, proposal)
-    earlier = _same_key(entry)
+    earlier = log.with_same_key(entry)
     if earlier and earlier.request_digest == entry.request_digest:
         return _as_before(earlier)
     try:
@@ -162,14 +162,6 @@ def _payload(proposal: Proposal, operations: list[Any]) -> dict[str, Any]:
     return payload | {name: value for name in ("base_commit", "undo", "bundle") if (value := getattr(proposal, name))}
 
 
-def _same_key(entry: Transaction) -> Transaction | None:
-    if entry.request_key is None:
-        return None
-    # Unordered, so that the planner cannot prefer a walk of the whole log to the key's own index.
-    same = Transaction.objects.filter(overlay=entry.overlay, actor=entry.actor, request_key=entry.request_key)
-    return next(iter(same), None)
-
-
 def _key_conflict(earlier: Transaction) -> Conflict:
     return Conflict(
         "request_key_conflict",
@@ -182,8 +174,7 @@ def _key_conflict(earlier: Transaction) -> Conflict:
 def _as_before(earlier: Transaction) -> Logged:
     outcome = log.read_document(earlier.outcome) or {}
     if not earlier.refusal:
-        targets = log.heads_of(log.entry_numbered(earlier.overlay, earlier.pk))
-        return Logged(earlier, None, targets, outcome.get("warnings", []), deduplicated=True)
+        return Logged(earlier, None, log.heads_of(earlier), outcome.get("warnings", []), deduplicated=True)
     if outcome:
         refusal = refusal_from_json(outcome["status"], outcome["error"])
     else:

@@ -3,10 +3,13 @@
 import base64
 from typing import Any
 
+from patchdiff.edits.files import File
 from patchdiff.edits.patches.write import write_file_diff
 from patchdiff.errors import Conflict
 from patchdiff.ledger.models import Transaction
-from patchdiff.ledger.replay import file_at
+from patchdiff.ledger.overlays import entry_of, file_of
+from patchdiff.ledger.replay import contents_of, entry_of_version
+from patchdiff.ledger.snapshots import Entry
 
 
 def undoing_operations(entry: Transaction) -> list[dict[str, Any]]:
@@ -17,11 +20,19 @@ def undoing_operations(entry: Transaction) -> list[dict[str, Any]]:
     earlier = overlay.transactions.filter(pk__lt=entry.pk).order_by("pk").values_list("base", flat=True).last()
     if {entry.base, earlier or entry.base} != {overlay.base}:
         raise _unavailable(entry, "belongs to an earlier base of the change", "Send the edit that you want instead.")
-    patch = b""
-    for row in entry.versions.select_related("target__overlay").order_by("target__path"):
-        before, after = file_at(row.target, row.version - 1), file_at(row.target, row.version)
-        if before != after:
-            patch += write_file_diff(row.target.path, after, row.target.path, before)
+    sides = {}
+    for row in entry.versions.select_related("target").order_by("target__path"):
+        if (before := entry_of_version(row.target, row.version - 1)) != entry_of(row):
+            sides[row.target.path] = (before, entry_of(row))
+    contents = contents_of(overlay, {side.blob for pair in sides.values() for side in pair if side}, entry.pk)
+
+    def file(side: Entry | None, path: str) -> File | None:
+        # For what is not there, `file_of` raises the refusal that says why.
+        return File(contents[side.blob], side.mode) if side and side.blob in contents else file_of(side, path)
+
+    patch = b"".join(
+        write_file_diff(path, file(after, path), path, file(before, path)) for path, (before, after) in sides.items()
+    )
     if not patch:
         raise _unavailable(entry, "had no effect", "There is nothing to do.")
     return [{"op": "patch", "base64": base64.b64encode(patch).decode()}]

@@ -113,6 +113,10 @@ def test_compaction_drops_only_what_nothing_else_needs(made, agent, settings):
     assert [name for name, text in texts.items() if not stored(text)] == ["passing"]
     replayed = change.get("/replay", path="a", version=1)
     assert (base64.b64decode(replayed["base64"]).decode(), replayed["verified"]) == (texts["passing"], True)
+    second = change.get("/transactions", path="a")["results"][1]["pdcp_log_id"]
+    change.edit(modify("a", texts["shared"], len(texts)))
+    change.post(f"/transactions/{second}/undo")
+    assert change.get("/raw", path="a") == texts["passing"].encode()
     assert first_replay_break(Overlay.objects.get(pk=change.id)) is None
 
 
