@@ -17,6 +17,8 @@ from review.changes.states import locked
 # Prose that may quote a file, and that no hash depends on.
 REWRITTEN = {
     "changes.Change": ("title", "requirement"),
+    "conversation.Comment": ("body",),
+    "conversation.Thread": ("quote",),
     "decisions.Review": ("message",),
     "verify.Finding": ("key", "message", "next_action"),
     "verify.Run": ("log", "results", "problem"),
