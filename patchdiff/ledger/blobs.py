@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator
 
-from django.db import connection
+from django.db import connection, transaction
 from psycopg import Cursor
 
 from patchdiff.canonical import sha256_of
@@ -54,8 +54,9 @@ def _insert(batch: dict[str, bytes], transient: Container[str]) -> None:
             cursor.execute(INSERT, [list(batch), sizes, list(batch.values()), flags])
 
 
+@transaction.atomic
 def keep_blobs(hashes: Iterable[str]) -> None:
-    """Put stored blobs out of compaction's reach. Call it within a database transaction."""
+    """Put stored blobs out of compaction's reach."""
     locked = Blob.objects.filter(pk__in=set(hashes), transient=True).order_by("pk").select_for_update()
     Blob.objects.filter(pk__in=list(locked.values_list("pk", flat=True))).update(transient=False)
 

@@ -12,7 +12,7 @@ from patchdiff.edits.files import File
 from patchdiff.edits.layered import LayeredListing
 from patchdiff.edits.paths import check_spelling
 from patchdiff.errors import Conflict, NotFound
-from patchdiff.ledger.blobs import read_blob
+from patchdiff.ledger.blobs import keep_blobs, read_blob
 from patchdiff.ledger.models import Overlay, Target, TargetVersion
 from patchdiff.ledger.snapshots import Entry, derive, entry_at, folder_listing, manifest
 
@@ -164,5 +164,7 @@ def entries_after(files: Iterable[ChangedFile]) -> dict[str, Entry | None]:
 
 
 def freeze(overlay: Overlay) -> str:
-    """The snapshot of the overlay as it is now."""
-    return derive(overlay.base, entries_after(changed_files(overlay)))
+    """The snapshot of the overlay as it is now. Whoever holds it may read it later, so compaction spares its blobs."""
+    entries = entries_after(changed_files(overlay))
+    keep_blobs(entry.blob for entry in entries.values() if entry)
+    return derive(overlay.base, entries)

@@ -13,7 +13,7 @@ from patchdiff.ledger.blobs import store_blobs
 from patchdiff.ledger.checkpoints import save_checkpoint
 from patchdiff.ledger.compaction import compact
 from patchdiff.ledger.models import Blob, Overlay
-from patchdiff.ledger.overlays import entry_of, file_of, freeze, target_at
+from patchdiff.ledger.overlays import changed_files, entry_of, file_of, target_at
 from patchdiff.ledger.replay import first_replay_break, replay_target
 from patchdiff.ledger.transactions import Proposal, commit
 from tests.support.api import create, delete, match, modify, rename
@@ -52,12 +52,12 @@ def test_replay_equals_the_head_and_a_refusal_changes_nothing(made, agent):
         overlay = Overlay.objects.create(repository=made.repository, base=made.repository.snapshot)
         seen, last = {}, None
         for move, operations in moves:
-            before = freeze(overlay)
+            before = changed_files(overlay)
             guarded = [op | {"expected_target_version": target_at(overlay, op["path"]).version} for op in operations]
             undo = last if move == "undo" else None
             logged = commit(actor, overlay, Proposal("Edit", guarded, reset=move == "reset", undo=undo))
             if logged.refusal:
-                assert freeze(overlay) == before
+                assert changed_files(overlay) == before
             else:
                 last = logged.entry.pk
             seen |= {(head.path, head.version): file_of(entry_of(head), head.path) for head in logged.targets}
