@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
-from patchdiff.edits.hooks import HOOKS
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from patchdiff.accounts.authentication import actor_of
+from patchdiff.edits.hooks import HOOKS
 from patchdiff.ledger.models import Target
 from patchdiff.ledger.overlays import Head
 from patchdiff.ledger.preview import preview
