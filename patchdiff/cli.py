@@ -13,7 +13,7 @@ SERVER_COMMANDS = {
     "doctor": "Say what is missing, and how to get it.",
     "repo": "Register repositories and set their policy.",
     "token": "Create tokens and sign-in links.",
-    "audit": "Check the trail.",
+    "audit": "Check the trail and the log, or purge a leaked secret.",
     "dbshell": "Open psql on the ledger.",
 }
 

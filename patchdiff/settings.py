@@ -143,11 +143,13 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 PATCHDIFF_RUNS = max(int(os.environ.get("PATCHDIFF_WORKERS") or min(max(os.cpu_count() or 2, 2), 4)), 1)
 # The spare processes keep checks and indexing moving while every slot for runs is taken.
 CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + 2
-CELERY_IMPORTS = ["review.verify.tasks"]
+CELERY_IMPORTS = ["patchdiff.ledger.tasks", "review.verify.tasks"]
 
 # Functions that each worker calls every few seconds.
 PATCHDIFF_SWEEPS = ["patchdiff.server.health.beat", "review.verify.jobs.resend_lost"]
 PATCHDIFF_SWEEP_SECONDS = 2
+# A change is compacted after so many checkpoints; with 0, never.
+PATCHDIFF_COMPACT_AFTER = int(os.environ.get("PATCHDIFF_COMPACT_AFTER") or 10)
 # What `patchdiff doctor` looks at.
 PATCHDIFF_DIAGNOSES = {
     "git": "patchdiff.server.diagnoses.git_program",

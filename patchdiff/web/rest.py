@@ -11,12 +11,26 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
+from patchdiff.canonical import storable
+
 T = TypeVar("T")
 POLL_SECONDS = 0.1
 
 
 class Shape(serializers.Serializer[Any]):
     """The shape of a body, a query or an answer. Answers are plain dicts, which tests hold against the schema."""
+
+
+class StrictShape(Shape):
+    """A body in which a misspelt field, such as a guard or `preview`, must not pass unnoticed."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict):
+            data = {name: value for name, value in data.items() if value is not None}
+            if unknown := data.keys() - self.fields.keys():
+                name = storable(min(unknown)[:80])
+                raise serializers.ValidationError({name: f"Not a field here. Those are: {', '.join(self.fields)}."})
+        return super().to_internal_value(data)
 
 
 class Paging(Shape):

@@ -12,7 +12,7 @@ from patchdiff.accounts.authentication import actor_of
 from patchdiff.ledger.overlays import changed_files
 from patchdiff.ledger.repositories import repository_named
 from patchdiff.trail.chain import events_of_change
-from patchdiff.web.rest import Paging, Shape, list_of, page_of, read
+from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
 from review.changes import actions, models
 from review.changes.queries import change_numbered, visible_changes
 from review.decisions.gate import blockers
@@ -22,6 +22,14 @@ class NewChange(Shape):
     title = serializers.CharField(max_length=300)
     requirement = serializers.CharField(default="", allow_blank=True, max_length=100_000)
     base_commit = serializers.CharField(default="", allow_blank=True, max_length=300)
+
+
+class Submission(StrictShape):
+    manifest = serializers.DictField(
+        child=serializers.CharField(allow_null=True, max_length=64),
+        required=False,
+        help_text="Each changed path with its SHA-256, or null for a deletion. It must be what the ledger holds.",
+    )
 
 
 class ChangeFilter(Paging):
@@ -140,12 +148,12 @@ def show_change(request: Request, id: int) -> Response:
     return Response(change_json(request, change_numbered(actor_of(request), id)))
 
 
-@extend_schema(request=None, responses={202: Change})
+@extend_schema(request=Submission, responses={202: Change})
 @api_view(["POST"])
 def submit_change(request: Request, id: int) -> Response:
     """Freeze the change as a new revision, and start its verification."""
     change = change_numbered(actor_of(request), id)
-    actions.submit(actor_of(request), change)
+    actions.submit(actor_of(request), change, **read(Submission, request.data))
     return Response(change_json(request, change), status=202)
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.api import changes, conversation, decisions, files, repositories, transactions, verification
+from review.api import changes, conversation, decisions, files, log, repositories, targets, transactions, verification
 
 urlpatterns = [
     path("repos", repositories.list_repositories),
@@ -15,7 +15,18 @@ urlpatterns = [
     path("changes/<int:id>/file", files.read_file),
     path("changes/<int:id>/raw", files.read_raw),
     path("changes/<int:id>/diff", files.read_diff),
-    path("changes/<int:id>/transactions", transactions.create_transaction),
+    path("changes/<int:id>/transactions", log.transactions),
+    path("changes/<int:id>/transactions/<int:number>", log.show_transaction),
+    path("changes/<int:id>/transactions/<int:number>/undo", transactions.undo_transaction),
+    path("changes/<int:id>/checkpoints", log.checkpoints),
+    path("changes/<int:id>/layers", log.list_layers),
+    path("changes/<int:id>/scopes", targets.list_scopes),
+    path("changes/<int:id>/occurrences", targets.find_occurrences),
+    path("changes/<int:id>/observations", targets.observe_scopes),
+    path("changes/<int:id>/bundles", targets.commit_bundle),
+    path("changes/<int:id>/replay", targets.replay),
+    path("targets/<uuid:id>", targets.show_target),
+    path("purges", log.purge_secret),
     path("changes/<int:id>/verification", verification.show_verification),
     path("changes/<int:id>/reviews", decisions.create_review),
     path("changes/<int:id>/feedback", conversation.feedback),

@@ -7,6 +7,7 @@ from django.db import transaction
 from patchdiff.accounts.access import Actor
 from patchdiff.errors import Refusal
 from patchdiff.git import current_branch, resolve_commit
+from patchdiff.ledger.manifests import check_manifest
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import changed_files
 from patchdiff.ledger.repositories import known_commit, rescan, snapshot_of_commit
@@ -42,21 +43,28 @@ def open_change(
 def edit(actor: Actor, change: Change, proposal: Proposal) -> Logged:
     with transaction.atomic():
         logged = commit(actor, change.overlay, proposal)
-        if logged.refusal is None:
+        if logged.refusal is None and not logged.deduplicated:
             # `commit` holds the change's lock until we leave.
             change.refresh_from_db(fields=["state", "revision"])
-            if change.state != State.DRAFT:
-                cancel_verifications(change)
-                move(change, State.DRAFT, actor.name)
+            back_to_draft(change, actor.name)
     if logged.refusal:
         raise logged.refusal
     return logged
 
 
-def submit(actor: Actor, change: Change) -> None:
+def back_to_draft(change: Change, by: str) -> None:
+    """The caller holds `locked(change)`."""
+    if change.state != State.DRAFT:
+        cancel_verifications(change)
+        move(change, State.DRAFT, by)
+
+
+def submit(actor: Actor, change: Change, manifest: dict[str, str | None] | None = None) -> None:
     with locked(change):
         require_state(change, "submitted", State.DRAFT, State.NEEDS_WORK)
         files = changed_files(change.overlay)
+        if manifest is not None:
+            check_manifest(change.overlay, files, manifest)
         if not files:
             raise Refusal("change_empty", "The change does not differ from its base.", "Send a transaction first.")
         revision = change.revision = create_revision(change, files, actor.account)

@@ -5,6 +5,7 @@ from dataclasses import astuple
 from patchdiff.accounts.models import Account
 from patchdiff.canonical import digest_of
 from patchdiff.edits.patches.write import write_file_diff
+from patchdiff.ledger.checkpoints import add_checkpoint
 from patchdiff.ledger.overlays import ChangedFile, changed_files, entries_after, file_of
 from patchdiff.ledger.snapshots import Entry, derive
 from review.changes.models import Change, Revision, State
@@ -16,12 +17,15 @@ def revision_digest(base: str, files: list[ChangedFile]) -> str:
 
 def create_revision(change: Change, files: list[ChangedFile], by: Account) -> Revision:
     base = change.overlay.base
+    snapshot = derive(base, entries_after(files))
+    # This is what keeps compaction away from the revision's blobs.
+    add_checkpoint(by, change.overlay, snapshot)
     return Revision.objects.create(
         change=change,
         number=change.revision.number + 1 if change.revision else 1,
         digest=revision_digest(base, files),
         base=base,
-        snapshot=derive(base, entries_after(files)),
+        snapshot=snapshot,
         files=[astuple(file) for file in files],
         submitted_by=by,
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from patchdiff.client.connection import Connection
+from review.demo.layers import remove_products
 from review.demo.round import coupons
 
 
@@ -93,6 +94,10 @@ def test_cards_are_masked""",
     ],
 )
 
+REMOVE_PRODUCTS = DemoChange(
+    "Let customers remove a product", "A product can be taken out of an order until that is paid.", remove_products
+)
+
 COUPONS = DemoChange("Add coupon codes", "A coupon takes a percentage off the goods of an order.", coupons)
 
-CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES, COUPONS]
+CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES, COUPONS, REMOVE_PRODUCTS]
