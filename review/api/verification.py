@@ -16,9 +16,12 @@ from patchdiff.web.rest import Shape, read, wait_until
 from review.api.changes import Revision
 from review.changes.queries import change_numbered
 from review.decisions.gate import waived_keys
+from review.policy import policy_from
 from review.verify import attribution, models
 from review.verify.causes import CAUSES
-from review.verify.queries import latest_verification, run_numbered
+from review.verify.drafts import request_draft_run
+from review.verify.queries import draft_run_numbered, latest_verification, run_numbered
+from review.verify.repeat import repeat_verification
 
 MAX_WAIT_SECONDS = 60
 
@@ -31,16 +34,29 @@ class Wait(Shape):
     wait = serializers.FloatField(default=0, min_value=0, help_text="Seconds to wait for the verdict, up to 60.")
 
 
-class Finding(Shape):
-    id = serializers.IntegerField()
+class TestChoice(Shape):
+    tests = serializers.ListField(
+        child=serializers.CharField(max_length=4000),
+        required=False,
+        max_length=100_000,
+        help_text="Test ids, files or folders, in the order to run them in. Without any, a verification's choice.",
+    )
+    wait = serializers.FloatField(default=0, min_value=0, help_text="Seconds to wait for the result, up to 60.")
+
+
+class Found(Shape):
     code = serializers.CharField()
     severity = serializers.ChoiceField(["block", "confirm", "note"])
     path = serializers.CharField(allow_null=True)
     line = serializers.IntegerField(allow_null=True)
     message = serializers.CharField()
     next_action = serializers.CharField()
-    waived = serializers.BooleanField()
     details = serializers.DictField(help_text="For a failing test: cause, test, assertion, expected, actual, frame.")
+
+
+class Finding(Found):
+    id = serializers.IntegerField()
+    waived = serializers.BooleanField()
 
 
 class Tests(Shape):
@@ -80,18 +96,26 @@ class Run(Shape):
     log_url = serializers.CharField()
 
 
-class Verification(Shape):
+class Outcome(Shape):
     status = serializers.ChoiceField(models.Status.values)
     step = serializers.CharField()
-    revision = Revision()
     sandbox = serializers.ChoiceField(["on", "off"])
     network = serializers.ChoiceField(["on", "off"])
     cause = serializers.ChoiceField(CAUSES, allow_null=True)
-    layers = Layer(many=True)
-    findings = Finding(many=True)
     tests = Tests()
     not_verified = Gap(many=True)
     runs = Run(many=True)
+
+
+class Verification(Outcome):
+    revision = Revision()
+    layers = Layer(many=True)
+    findings = Finding(many=True)
+
+
+class TestRun(Outcome):
+    id = serializers.IntegerField()
+    findings = Found(many=True)
 
 
 def verification_json(request: Request, verification: models.Verification) -> dict[str, Any]:
@@ -119,26 +143,66 @@ def verification_json(request: Request, verification: models.Verification) -> di
             }
             for finding in verification.findings.order_by("pk")
         ],
-        "tests": asdict(attribution.Tests()) | verification.tests,
-        "not_verified": [{"what": what, "why": why} for what, why in verification.not_verified],
-        "runs": [run | {"log_url": _log_url(request, run["id"])} for run in verification.runs],
+    } | _evidence_json(request, verification.tests, verification.not_verified, verification.runs)
+
+
+def _evidence_json(
+    request: Request, tests: dict[str, Any], gaps: list[list[str]], runs: list[dict[str, Any]]
+) -> dict[str, Any]:
+    return {
+        "tests": asdict(attribution.Tests()) | tests,
+        "not_verified": [{"what": what, "why": why} for what, why in gaps],
+        "runs": [run | {"log_url": request.build_absolute_uri(f"/api/v1/runs/{run['id']}/log")} for run in runs],
     }
 
 
-def _log_url(request: Request, run: int) -> str:
-    return request.build_absolute_uri(f"/api/v1/runs/{run}/log")
-
-
-@extend_schema(parameters=[Wait], responses=Verification)
-@api_view(["GET"])
+@extend_schema(methods=["GET"], parameters=[Wait], responses=Verification)
+@extend_schema(methods=["POST"], request=None, responses={202: Verification})
+@api_view(["GET", "POST"])
 def show_verification(request: Request, id: int) -> Response:
-    """The verification of the change's latest revision."""
+    """The verification of the change's latest revision. POST repeats it, using no earlier run."""
     seconds = min(read(Wait, request.query_params)["wait"], MAX_WAIT_SECONDS)
-    revision = change_numbered(actor_of(request), id).revision
-    if revision is None:
+    change = change_numbered(actor_of(request), id)
+    if request.method == "POST":
+        repeat_verification(actor_of(request), change)
+    if (revision := change.revision) is None:
         raise Conflict("not_submitted", "The change has no revision to verify.", "Submit it first.")
     wait_until(lambda: not revision.verifications.filter(status__in=models.PENDING).exists(), seconds)
-    return Response(verification_json(request, latest_verification(revision)))
+    answer = verification_json(request, latest_verification(revision))
+    return Response(answer, status=202 if request.method == "POST" else 200)
+
+
+@extend_schema(request=TestChoice, responses={202: TestRun})
+@api_view(["POST"])
+def create_test_run(request: Request, id: int) -> Response:
+    """Run tests on the change as it stands, compared with its base. Nothing is submitted."""
+    asked = read(TestChoice, request.data)
+    job = request_draft_run(change_numbered(actor_of(request), id), asked.get("tests"))
+    return Response(_test_run_json(request, job, asked["wait"]), status=202)
+
+
+@extend_schema(parameters=[Wait], responses=TestRun)
+@api_view(["GET"])
+def show_test_run(request: Request, id: int, run: int) -> Response:
+    """A run of tests on a draft."""
+    job = draft_run_numbered(change_numbered(actor_of(request), id), run)
+    return Response(_test_run_json(request, job, read(Wait, request.query_params)["wait"]))
+
+
+def _test_run_json(request: Request, job: models.DraftRun, wait: float) -> dict[str, Any]:
+    pending = models.DraftRun.objects.filter(pk=job.pk, status__in=models.PENDING)
+    wait_until(lambda: not pending.exists(), min(wait, MAX_WAIT_SECONDS))
+    job.refresh_from_db()
+    outcome, policy = job.outcome, policy_from(job.change.repository.policy)
+    return {
+        "id": job.pk,
+        "status": job.status,
+        "step": job.step,
+        "sandbox": "on" if policy.sandbox else "off",
+        "network": "on" if policy.network or not policy.sandbox else "off",
+        "cause": outcome.get("cause") or None,
+        "findings": outcome.get("findings", []),
+    } | _evidence_json(request, outcome.get("tests", {}), outcome.get("not_verified", []), outcome.get("runs", []))
 
 
 @extend_schema(responses={(200, "text/plain"): str})

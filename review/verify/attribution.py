@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from review.checks.finding import Found, Gap, Report, Severity
 from review.verify.causes import ENVIRONMENT
-from review.verify.junit import FAILED, PASSED, SKIPPED, UNCOLLECTED, Result
+from review.verify.results import CUT_SHORT, FAILED, PASSED, SKIPPED, UNCOLLECTED, Result, enclosing
+from review.verify.wording import some
 
 MAX_FINDINGS_OF_A_KIND = 30
 MEND = "Mend the change, and submit it again."
@@ -18,6 +19,8 @@ class Side(NamedTuple):
     results: Mapping[str, Result] | None
     # Why the results are not whole; empty when they are.
     problem: str = ""
+    # Whether the one result is only the command's exit code.
+    coarse: bool = False
 
 
 @dataclass
@@ -31,6 +34,10 @@ class Tests:
     removed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
+    def add(self, more: "Tests") -> None:
+        for name, value in vars(more).items():
+            setattr(self, name, getattr(self, name) + value)
+
 
 INCOMPLETE = "tests_incomplete"
 
@@ -42,16 +49,22 @@ def incomplete(report: Report, what: str, why: str, next_action: str = "", cause
     report.not_verified.append(Gap(what, why))
 
 
-def attribute(report: Report, base: Side, change: Side, touched: Collection[str]) -> Tests:
+def attribute(report: Report, base: Side, change: Side, touched: Collection[str], what: str) -> Tests:
     """Add to `report` what the two runs say about the change, which edits the paths `touched`."""
     tests = Tests()
+    if change.coarse and base.results and not base.coarse:
+        change = Side(
+            None, "The test command left no report. " + "".join(r.message for r in (change.results or {}).values())
+        )
+    elif change.coarse:
+        report.not_verified.append(Gap(f"which of {what} ran", "coarse: the command gives only its exit code"))
     if change.problem and not base.problem:
-        message = f"The tests run on the base, but not on the change. {change.problem}"
-        report.findings.append(Found("tests_broken", "block", message, MEND, subject="run"))
+        message = f"T{what[1:]} run on the base, but not on the change. {change.problem}"
+        report.findings.append(Found("tests_broken", "block", message, MEND, subject=what))
     elif change.problem:
-        incomplete(report, "the tests", change.problem)
+        incomplete(report, what, change.problem)
     elif base.problem:
-        report.not_verified.append(Gap("the tests on the base", base.problem))
+        report.not_verified.append(Gap(f"{what} on the base", base.problem))
     if change.results is None:
         return tests
     findings: list[Found] = []
@@ -60,40 +73,44 @@ def attribute(report: Report, base: Side, change: Side, touched: Collection[str]
     _check_coverage(report, tests, base, change)
     if not change.problem:
         findings += _vanished(tests, base.results or {}, change.results, touched)
-    report.findings += _capped(findings)
+    report.findings += capped(findings)
     return tests
 
 
-def _about(test: str, code: str, severity: Severity, message: str, next_action: str, line: int | None = None) -> Found:
-    return Found(code, severity, message.strip(), next_action, _file(test), line, subject=test)
-
-
-def _file(test: str) -> str:
-    return test.partition("::")[0]
+def _about(test: str, result: Result, code: str, severity: Severity, message: str, next_action: str) -> Found:
+    return Found(code, severity, message.strip(), next_action, result.path, result.line, subject=test)
 
 
 def _covering(test: str, results: Mapping[str, Result]) -> Result | None:
-    """The result of the class, file or folder around a test, where that was skipped or not collected as a whole."""
-    while test := test.rpartition("::" if "::" in test else "/")[0]:
-        if test in results:
-            return results[test]
-    return None
+    """The result of the class, file or package around a test, where that did not run as a whole."""
+    around = (results[outer] for outer in enclosing(test) if outer in results)
+    return next((result for result in around if result.outcome not in (PASSED, FAILED)), None)
+
+
+def _own_name(test: str) -> str:
+    """Without its file or module."""
+    return test.partition("::")[2] or ".".join(test.split(".")[-2:])
 
 
 def _place_test(tests: Tests, test: str, result: Result, base: Side) -> list[Found]:
     before = (base.results or {}).get(test) or _covering(test, base.results or {})
     was = before.outcome if before else None
+    if result.outcome == CUT_SHORT:
+        return []
+    if was == CUT_SHORT:
+        # The base's run ended before this test, so nothing is known of it there.
+        was, base = None, base._replace(problem=CUT_SHORT)
     if result.outcome == UNCOLLECTED:
         if was == UNCOLLECTED or (was is None and base.problem):
             tests.preexisting.append(test)
             return []
         message = f"{test} cannot be collected.\n{result.message}"
-        return [_about(test, "collection_error", "block", message, MEND, result.line)]
+        return [_about(test, result, "collection_error", "block", message, MEND)]
     if result.outcome == SKIPPED:
         tests.skipped.append(test)
         if was in (PASSED, FAILED):
             message = f"{test} ran on the base, and is now skipped. {result.message}"
-            return [_about(test, "test_weakened", "block", message, "Make the test run again.")]
+            return [_about(test, result, "test_weakened", "block", message, "Make the test run again.")]
         return []
     tests.ran += 1
     if was is None and not base.problem:
@@ -105,10 +122,10 @@ def _place_test(tests: Tests, test: str, result: Result, base: Side) -> list[Fou
     elif was:
         tests.regressions.append(test)
         message = f"{test} {'passed' if was == PASSED else 'was skipped'} on the base, and now fails.\n{result.message}"
-        return [_about(test, "regression", "block", message, MEND, result.line)]
+        return [_about(test, result, "regression", "block", message, MEND)]
     elif not base.problem:
         message = f"The new test {test} fails.\n{result.message}"
-        return [_about(test, "added_test_failing", "block", message, MEND, result.line)]
+        return [_about(test, result, "added_test_failing", "block", message, MEND)]
     return []
 
 
@@ -117,19 +134,20 @@ def _check_coverage(report: Report, tests: Tests, base: Side, change: Side) -> N
     results = change.results or {}
     known = {*tests.preexisting, *tests.regressions, *tests.added}
     if unknown := [test for test, result in results.items() if result.outcome == FAILED and test not in known]:
-        incomplete(report, f"who broke {_some(unknown)}", "They fail on the change, and gave no result on the base.")
+        incomplete(report, f"who broke {some(unknown)}", "They fail on the change, and gave no result on the base.")
     if uncollected := [test for test in tests.preexisting if results[test].outcome == UNCOLLECTED]:
         why = f"They cannot be collected, on the base either: {results[uncollected[0]].message}"
-        incomplete(report, f"the tests in {_some(uncollected)}", why)
-    elif not change.problem and not any(result.outcome != SKIPPED for result in results.values()):
-        why = "Every test was skipped." if results else "The repository has no tests."
-        incomplete(report, "the change's behaviour", why, "Add a test, or accept the change without one.")
+        incomplete(report, f"the tests in {some(uncollected)}", why)
+    if change.coarse and tests.preexisting:
+        incomplete(report, "the change's behaviour", "The test command fails on the base too, and names no tests.")
+    if cut := [test for test, result in results.items() if result.outcome == CUT_SHORT]:
+        why = results[cut[0]].message
+        if tests.regressions or set(cut).isdisjoint(base.results or {}):
+            report.not_verified.append(Gap(f"the rest of {some(cut)}", why))
+        else:
+            incomplete(report, f"the rest of {some(cut)}", why)
     if tests.skipped:
-        report.not_verified.append(Gap(_some(tests.skipped), "skipped, or expected to fail"))
-
-
-def _some(tests: list[str]) -> str:
-    return ", ".join(tests[:2]) + (f" and {len(tests) - 2} more" if len(tests) > 2 else "")
+        report.not_verified.append(Gap(some(tests.skipped), "skipped, or expected to fail"))
 
 
 def _vanished(
@@ -138,32 +156,41 @@ def _vanished(
     findings = []
     functions = {test.partition("[")[0] for test in after}
     # Each new test can account for one that is gone: the same name in another file, or another name in the same file.
-    new_names = Counter(test.partition("::")[2] for test in tests.added)
-    new_in_file = Counter(_file(test) for test in tests.added)
+    new_names = Counter(_own_name(test) for test in tests.added)
+    new_in_file = Counter(after[test].path for test in tests.added)
     for test, result in before.items():
-        if test in after or result.outcome in (SKIPPED, UNCOLLECTED):
+        if test in after or result.outcome in (SKIPPED, UNCOLLECTED, CUT_SHORT):
             continue
         around = _covering(test, after)
+        if around and around.outcome == CUT_SHORT:
+            continue
         if around and around.outcome == UNCOLLECTED:
             (tests.regressions if result.outcome == PASSED else tests.preexisting).append(test)
             continue
         tests.removed.append(test)
-        name, file = test.partition("::")[2], _file(test)
+        name, file = _own_name(test), result.path
+        result = result._replace(line=None)
         if file in touched and new_names[name] > 0:
             new_names[name] -= 1
-            findings.append(_about(test, "test_moved", "note", f"{test} moved to another file.", "Nothing to do."))
+            findings.append(
+                _about(test, result, "test_moved", "note", f"{test} moved to another file.", "Nothing to do.")
+            )
         elif new_in_file[file] > 0 and (file in touched or test.partition("[")[0] in functions):
             new_in_file[file] -= 1
             message = f"{test} is gone, and its file has a new test in its place."
-            findings.append(_about(test, "test_replaced", "confirm", message, "Check that the new one tests as much."))
+            findings.append(
+                _about(test, result, "test_replaced", "confirm", message, "Check that the new one tests as much.")
+            )
         else:
             code = "test_weakened" if file in touched else "test_vanished"
             message = f"{test} ran on the base, and does not run on the change."
-            findings.append(_about(test, code, "block", message, "Bring the test back, or ask a lead to waive this."))
+            findings.append(
+                _about(test, result, code, "block", message, "Bring the test back, or ask a lead to waive this.")
+            )
     return findings
 
 
-def _capped(findings: list[Found]) -> list[Found]:
+def capped(findings: list[Found]) -> list[Found]:
     by_code: dict[str, list[Found]] = {}
     for finding in findings:
         by_code.setdefault(finding.code, []).append(finding)
@@ -171,6 +198,6 @@ def _capped(findings: list[Found]) -> list[Found]:
     for code, same in by_code.items():
         kept += same[:MAX_FINDINGS_OF_A_KIND]
         if rest := same[MAX_FINDINGS_OF_A_KIND:]:
-            message = f"The same holds for {len(rest)} more: {_some([finding.subject for finding in rest])}."
+            message = f"The same holds for {len(rest)} more: {some([finding.subject for finding in rest])}."
             kept.append(Found(code, rest[0].severity, message, rest[0].next_action))
     return kept

@@ -14,7 +14,9 @@ INSTALLED = re.compile(r"(.*/)?(node_modules/?|[^/]+\.egg-info/|[^/]+\.(so|dylib
 
 
 def places_in_checkout(root: Path, files: Mapping[str, Entry]) -> list[Path]:
-    """Installed dependencies, submodules, and files too large for the ledger."""
+    """Installed dependencies, submodules, and files too large for the ledger. A worker may have no checkout."""
+    if not (root / ".git").exists():
+        return [root / "node_modules"] if (root / "node_modules").is_dir() else []
     ignored = git_records(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     untracked = git_records(root, "ls-files", "-z", "--others", "--exclude-standard", "--directory")
     paths = [path for path in ignored if INSTALLED.fullmatch(path) and path not in files]

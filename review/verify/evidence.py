@@ -1,7 +1,5 @@
 """What the layers of a verification are given, and what they add to it."""
 
-import math
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,16 +14,11 @@ from review.changes.models import Revision
 from review.checks.finding import Report
 from review.policy import Policy, policy_from
 from review.verify.attribution import INCOMPLETE, Tests, incomplete
+from review.verify.manifests import altered_manifests
 from review.verify.models import Run, Status
-
-
-@dataclass
-class Clock:
-    """When the work in hand must stop: once it is cancelled, or at the end of its layer's budget."""
-
-    cancelled: threading.Event = field(default_factory=threading.Event)
-    # By `time.monotonic`.
-    deadline: float = math.inf
+from review.verify.results import Results
+from review.verify.sandbox.workspace import Clock
+from review.verify.toolchain import Toolchain, prepare_toolchain
 
 
 @dataclass(kw_only=True)
@@ -49,6 +42,11 @@ class Evidence(Report):
     runs: list[dict[str, Any]] = field(default_factory=list)
     # The keys of the findings that must be confirmed before the tests can run.
     awaited: list[str] = field(default_factory=list)
+    # By suite: the environment with the changed dependencies, or None while there is none.
+    installed: dict[str, Toolchain | None] = field(default_factory=dict)
+    # By suite: what each test did on the change.
+    results: dict[str, Results] = field(default_factory=dict)
+    _toolchains: dict[str, Toolchain] = field(default_factory=dict)
 
     @cached_property
     def policy(self) -> Policy:
@@ -57,6 +55,20 @@ class Evidence(Report):
     @cached_property
     def touched(self) -> set[str]:
         return set(entries_after(self.files))
+
+    @cached_property
+    def altered(self) -> dict[str, str]:
+        """The manifests whose dependencies the change alters, each with its ecosystem."""
+        return altered_manifests(self.base, self.snapshot, self.touched)
+
+    def begin(self, layer: str, seconds: int) -> None:
+        self.layer, self.clock.deadline = layer, time.monotonic() + seconds
+
+    def toolchain(self, python: str = "") -> Toolchain:
+        """With the dependencies that the repository has installed, and the policy's interpreter or `python`."""
+        if python not in self._toolchains:
+            self._toolchains[python] = prepare_toolchain(self.repository, self.base, self.clock, python)
+        return self._toolchains[python]
 
     def changed_lines(self, path: str) -> set[int]:
         """The lines that the change wrote in `path`. A deletion counts for the line that follows it."""

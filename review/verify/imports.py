@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Collection
 from pathlib import Path
 
+from patchdiff.canonical import digest_of
 from review.verify.interpreter import Interpreter, source_folders
 from review.verify.sandbox.workspace import CannotRun, Workspace
 
@@ -25,6 +26,10 @@ with open(sys.argv[1], "w") as file:
     json.dump(found, file)
 """
 SOURCE_FOLDER_NAMES = ("src", "lib", "python")
+MAX_ANSWERS = 100
+
+# Asking costs a start of the sandbox.
+_answers: dict[str, dict[str, str]] = {}
 
 
 def importable_names(paths: Collection[str], source_roots: Collection[str]) -> dict[str, str]:
@@ -42,18 +47,25 @@ def importable_names(paths: Collection[str], source_roots: Collection[str]) -> d
     return {name: folder for name, folder in names.items() if name.isidentifier()}
 
 
-def import_path(workspace: Workspace, interpreter: Interpreter, root: Path, paths: Collection[str]) -> dict[str, str]:
-    """The variables under which the workspace's own code is the one imported."""
+def import_path(
+    workspace: Workspace, interpreter: Interpreter, root: Path, paths: Collection[str], cwd: str, environment: str
+) -> dict[str, str]:
+    """The variables under which the workspace's own code is the one imported, by a command that runs in `cwd`."""
     editable = source_folders(interpreter, root)
-    names = importable_names(paths, [*editable, ".", "src"])
+    names = importable_names(paths, [*editable, cwd or ".", posixpath.join(cwd, "src")])
+    question = digest_of([environment, workspace.tree, names])
+    if question in _answers:
+        return _answers[question]
     # In the sandbox the tree stands at the checkout's own path, so an editable install already points into it.
     folders = [] if workspace.tree == str(root) else editable
     for _ in range(2):
         variables = {"PYTHONPATH": ":".join(f"{workspace.tree}/{folder}" for folder in folders)} if folders else {}
-        located = _locate(workspace, interpreter, names, variables)
+        located = _locate(workspace, interpreter, names, variables, cwd)
         strays = {name: place for name, place in located.items() if _is_stray(place, names[name], workspace, root)}
         if not strays:
-            return variables
+            if len(_answers) > MAX_ANSWERS:
+                _answers.clear()
+            return _answers.setdefault(question, variables)
         folders = list(dict.fromkeys([*folders, *(names[name] for name in strays)]))
     name, place = next(iter(strays.items()))
     raise CannotRun(
@@ -63,12 +75,12 @@ def import_path(workspace: Workspace, interpreter: Interpreter, root: Path, path
 
 
 def _locate(
-    workspace: Workspace, interpreter: Interpreter, names: Collection[str], variables: dict[str, str]
+    workspace: Workspace, interpreter: Interpreter, names: Collection[str], variables: dict[str, str], cwd: str
 ) -> dict[str, str]:
     if not names:
         return {}
     command = shlex.join([interpreter.executable, "-c", LOCATE, f"{workspace.out}/imports.json", *names])
-    execution = workspace.run(command, variables)
+    execution = workspace.run(f"cd ./{shlex.quote(cwd)}; {command}", variables)
     try:
         located = json.loads(execution.files["imports.json"])
         return {name: str(located[name]) for name in names if name in located}

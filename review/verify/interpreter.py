@@ -24,7 +24,7 @@ print()
 print(json.dumps({
     "executable": sys.executable, "version": sys.version, "prefixes": [sys.prefix, sys.base_prefix],
     "paths": paths, "editable": editable, "user_base": site.USER_BASE if site.USER_SITE in paths else "",
-    "has_pytest": importlib.util.find_spec("pytest") is not None,
+    "base_executable": sys.executable, "has_pytest": importlib.util.find_spec("pytest") is not None,
 }))
 """
 PARTS_OF_PREFIX = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
@@ -38,6 +38,8 @@ class Interpreter:
     paths: list[str]
     editable: list[str]
     user_base: str
+    # The same, unless `executable` is in an environment that we built.
+    base_executable: str
     has_pytest: bool
 
 

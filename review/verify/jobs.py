@@ -14,11 +14,11 @@ from django.db.models.functions import Now
 from patchdiff.celery import ring
 from patchdiff.ledger.models import Repository
 from review.changes.models import Change, Revision
-from review.verify.models import PENDING, Job, Status, Trial, Verification
+from review.verify.models import PENDING, DraftRun, Job, Status, Trial, Verification
 from review.verify.slots import free_slot
 
 J = TypeVar("J", bound=Job)
-JOBS: tuple[type[Job], ...] = (Trial, Verification)
+JOBS: tuple[type[Job], ...] = (Trial, Verification, DraftRun)
 BEAT_SECONDS = 0.5
 SILENCE = timedelta(seconds=10)
 # A job that takes its worker down with it must not do so for ever.
@@ -38,6 +38,13 @@ def cancel_verifications(change: Change) -> None:
 def queue_trial(repository: Repository) -> None:
     _cancel(repository.trials.all())
     ring(Trial.task, Trial.objects.create(repository=repository).pk)
+
+
+def queue_draft_run(change: Change, **values: Any) -> DraftRun:
+    _cancel(DraftRun.objects.filter(change=change))
+    job = DraftRun.objects.create(change=change, **values)
+    ring(DraftRun.task, job.pk)
+    return job
 
 
 def _cancel(jobs: QuerySet[J]) -> None:

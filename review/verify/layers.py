@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 from review.policy import Policy
 from review.verify.checks import run_checks
+from review.verify.environments import run_dependencies_layer
 from review.verify.evidence import Evidence
+from review.verify.linting import linter_tasks, run_linters_layer
+from review.verify.rewrites import due_formatters, due_generators, run_rewrites_layer
+from review.verify.sides import rewrites_tests, run_sides_layer
 from review.verify.testing import run_tests_layer
 
 
@@ -22,5 +26,27 @@ class Layer(NamedTuple):
 
 LAYERS = (
     Layer("checks", "Checks", run_checks, lambda policy: policy.checks_seconds, sandboxed=False),
+    Layer(
+        "dependencies",
+        "Dependencies",
+        run_dependencies_layer,
+        lambda policy: policy.tests_seconds,
+        lambda evidence: evidence.altered,
+    ),
+    Layer(
+        "rewrites",
+        "Rewrites",
+        run_rewrites_layer,
+        lambda policy: policy.tools_seconds,
+        lambda evidence: due_generators(evidence) or due_formatters(evidence),
+    ),
+    Layer("linters", "Linters", run_linters_layer, lambda policy: policy.tools_seconds, linter_tasks),
     Layer("tests", "Tests", run_tests_layer, lambda policy: policy.tests_seconds),
+    Layer(
+        "sides",
+        "Comparisons",
+        run_sides_layer,
+        lambda policy: policy.tests_seconds,
+        lambda evidence: evidence.policy.compare_commands or rewrites_tests(evidence),
+    ),
 )

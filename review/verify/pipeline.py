@@ -18,10 +18,11 @@ from review.checks.finding import Found, Gap
 from review.decisions.gate import settle, waived_keys
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER, overall_cause
-from review.verify.evidence import Clock, Evidence
+from review.verify.evidence import Evidence
 from review.verify.jobs import Claim
 from review.verify.layers import LAYERS, Layer
 from review.verify.models import Finding, Status, Verification
+from review.verify.sandbox.workspace import Clock
 
 logger = logging.getLogger(__name__)
 SKIPPED = "skipped"
@@ -65,7 +66,7 @@ def _waiting(layer: Layer, evidence: Evidence) -> dict[str, Any]:
 
 def _run_layer(layer: Layer, evidence: Evidence) -> dict[str, Any]:
     started, first = time.monotonic(), len(evidence.findings)
-    evidence.layer, evidence.clock.deadline = layer.name, started + layer.seconds(evidence.policy)
+    evidence.begin(layer.name, layer.seconds(evidence.policy))
     summary = attempt(layer.run, evidence, f"the {layer.title.lower()}")
     return {"status": evidence.status(first), "seconds": round(time.monotonic() - started, 2), "summary": summary}
 

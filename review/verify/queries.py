@@ -3,8 +3,8 @@
 from patchdiff.accounts.access import Actor, visible
 from patchdiff.errors import NotFound
 from patchdiff.ledger.models import Repository
-from review.changes.models import Revision
-from review.verify.models import Run, Trial, Verification
+from review.changes.models import Change, Revision
+from review.verify.models import DraftRun, Run, Trial, Verification
 
 
 def latest_verification(revision: Revision) -> Verification:
@@ -13,6 +13,13 @@ def latest_verification(revision: Revision) -> Verification:
 
 def latest_trial(repository: Repository) -> Trial | None:
     return repository.trials.order_by("pk").last()
+
+
+def draft_run_numbered(change: Change, number: int) -> DraftRun:
+    job = DraftRun.objects.filter(change=change, pk=number).first()
+    if job is None:
+        raise NotFound("test_run_not_found", f"The change has no test run {number}.", "Start one with POST.")
+    return job
 
 
 def run_numbered(actor: Actor, number: int) -> Run:

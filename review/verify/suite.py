@@ -1,115 +1,181 @@
-"""Running a repository's tests on a snapshot."""
+"""Running a suite's tests on a snapshot: the one entrance to the runners."""
 
+import posixpath
 import re
 import shlex
 import signal
-import threading
 import time
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from patchdiff.canonical import digest_of
-from patchdiff.ledger.models import Repository
-from patchdiff.ledger.snapshots import manifest
-from review.policy import Policy, policy_from
-from review.verify import interpreter as python
-from review.verify.attribution import Side
-from review.verify.dependencies import places_in_checkout
+import msgspec
+from pathspec import GitIgnoreSpec
+
+from patchdiff.canonical import digest_of, storable
+from patchdiff.ledger.snapshots import Entry, manifest
+from review.policy import Policy
+from review.policy.verification import SuiteSetting
+from review.verify.go_cache import with_go_cache
 from review.verify.imports import import_path
-from review.verify.junit import FAILED, UNCOLLECTED, Result, read_junit
 from review.verify.models import Run
-from review.verify.sandbox.confined import confined_workspace
-from review.verify.sandbox.unconfined import unconfined_workspace
-from review.verify.sandbox.workspace import CannotRun, Execution, Surroundings
+from review.verify.results import COLOURS, PASSED, SKIPPED, Coverage, Frame, Order, Result, Results, only
+from review.verify.runners import COMMAND, GO, PYTEST, RUNNERS, SEVERAL_COMMANDS, UNITTEST, runner_for
+from review.verify.runners.stage import Reading, Runner, Stage, scripts
+from review.verify.sandbox.workspace import Execution, Workspace
+from review.verify.services import UNREADY, after_set_up, with_services
+from review.verify.sources import json_at
+from review.verify.toolchain import Toolchain, merged
 
-PYTEST_FOUND_NO_TESTS = 5
+MAIN = "tests"
+NO_SUITE = ("No test command is set for this repository.", "A lead can set one on the repository's page.")
+# pytest's and unittest's exit code for that.
+FOUND_NO_TESTS = 5
+EVERYTHING = Order()
 LINES_QUOTED = 6
-COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+FILES_WORTH_COMPILING = 20
+PACKAGE_SCRIPT = re.compile(r"(?:npm|pnpm|yarn) (?:run )?([\w:-]+)(?: --)?( \{tests\})?")
 
 
 @dataclass(frozen=True)
 class Suite:
-    repository: Repository
-    surroundings: Surroundings
-    interpreter: python.Interpreter | None
-    environment: str
+    setting: SuiteSetting
+    runner: Runner
+    toolchain: Toolchain
+    postgres: Path | None
+
+    @property
+    def name(self) -> str:
+        return self.setting.name
+
+    @property
+    def environment(self) -> str:
+        return digest_of([self.toolchain.environment, self.setting.command, self.setting.folder, self.runner.name])
 
 
-def prepare_suite(repository: Repository, snapshot: str, cancelled: threading.Event) -> Suite:
-    policy, root = policy_from(repository.policy), Path(repository.path)
-    if not policy.test_command:
-        raise CannotRun("No test command is set for this repository.", "A lead can set one on the repository's page.")
-    interpreter = python.describe(policy.python) if policy.python else None
-    places = places_in_checkout(root, manifest(snapshot))
-    variables, links = {}, {}
-    if interpreter:
-        places += python.needed_places(interpreter, root)
-        links = python.links_on_the_way(interpreter)
-        variables["PATH"] = f"{Path(interpreter.executable).parent}:/usr/local/bin:/usr/bin:/bin"
-        variables |= {"PYTHONUSERBASE": interpreter.user_base} if interpreter.user_base else {}
-    surroundings = Surroundings(repository.name, root, policy, places, links, variables, cancelled)
-    installed = [[str(place), place.stat().st_mtime_ns] for place in places if place.is_relative_to(root)]
-    environment = digest_of([asdict(policy), installed, interpreter and python.fingerprint(interpreter)])
-    return Suite(repository, surroundings, interpreter, environment)
+class Tested(NamedTuple):
+    run: Run
+    # None if the run left no report; `run.problem` then says why.
+    results: Results | None
+    # None unless it was ordered and the runner can collect it.
+    coverage: Coverage | None
 
 
-def earlier_run(suite: Suite, snapshot: str) -> Run | None:
-    """A whole run of the same files in the same environment."""
-    same = Run.objects.filter(repository=suite.repository, snapshot=snapshot, environment=suite.environment)
-    return same.filter(problem="").order_by("pk").last()
+def suites_of(policy: Policy) -> list[SuiteSetting]:
+    name = MAIN if all(suite.name != MAIN for suite in policy.suites) else f"main {MAIN}"
+    return [*([SuiteSetting(name, policy.test_command)] if policy.test_command else []), *policy.suites]
 
 
-def run_suite(suite: Suite, snapshot: str) -> Run:
-    policy, paths = suite.surroundings.policy, manifest(snapshot).keys()
-    started = time.monotonic()
-    with (confined_workspace if policy.sandbox else unconfined_workspace)(suite.surroundings, snapshot) as workspace:
-        report = f"{workspace.out}/junit.xml"
-        # Reaches pytest however the command starts it. One broken file or one failure must not hide the other tests.
-        options = f"--junitxml={shlex.quote(report)} --continue-on-collection-errors --maxfail=0"
-        variables = {"PYTEST_ADDOPTS": options}
-        if suite.interpreter:
-            variables |= import_path(workspace, suite.interpreter, suite.surroundings.root, paths)
-        command = _spell(policy.test_command, suite.interpreter, report)
-        execution = workspace.run(command, variables)
-    results = read_junit(execution.files["junit.xml"], paths) if "junit.xml" in execution.files else None
-    return Run.objects.create(
-        repository=suite.repository,
-        snapshot=snapshot,
+def matching(patterns: Collection[str], paths: Collection[str]) -> list[str]:
+    """Patterns are read as in .gitignore."""
+    return sorted(map(str, GitIgnoreSpec.from_lines(patterns).match_files(paths)))
+
+
+def prepare_suite(setting: SuiteSetting, toolchain: Toolchain, base: str) -> Suite:
+    setting, runner = _past_package_script(setting, base), runner_of(setting, base)
+    if runner is GO:
+        toolchain = with_go_cache(toolchain, base, setting.folder)
+    return Suite(setting, runner, *with_services(toolchain))
+
+
+def runner_of(setting: SuiteSetting, base: str) -> Runner:
+    return RUNNERS[setting.runner] if setting.runner else runner_for(_past_package_script(setting, base).command)
+
+
+def _past_package_script(setting: SuiteSetting, base: str) -> SuiteSetting:
+    """`npm test` stands for the base's script, where that is one command of a tool that we can drive."""
+    if found := PACKAGE_SCRIPT.fullmatch(setting.command):
+        known = json_at(base, posixpath.join(setting.folder, "package.json")).get("scripts")
+        script = known.get(found[1]) if isinstance(known, dict) and f"pre{found[1]}" not in known else None
+        if isinstance(script, str) and not SEVERAL_COMMANDS.search(script) and runner_for(script) is not COMMAND:
+            return msgspec.structs.replace(setting, command=script)
+    return setting
+
+
+def run_tests(suite: Suite, snapshot: str, order: Order = EVERYTHING) -> Tested:
+    toolchain, files, started = suite.toolchain, manifest(snapshot), time.monotonic()
+    if order.seconds is not None:
+        seconds = min(toolchain.policy.wall_seconds, max(round(order.seconds), 1))
+        toolchain = toolchain.varied(policy=replace(toolchain.policy, wall_seconds=seconds))
+    with toolchain.workspace(snapshot) as workspace:
+        stage = Stage(suite.name, suite.setting.command, suite.setting.folder, order, files, workspace)
+        invocation = suite.runner.invoke(stage)
+        variables = merged(toolchain.surroundings.variables, _prepare_python(suite, workspace, files))
+        command = after_set_up(invocation.command, toolchain.policy, suite.postgres, workspace.out)
+        script = toolchain.script(command, stage.folder)
+        execution = workspace.run(script, merged(variables, invocation.variables), invocation.files)
+        reading = _read(suite.runner, stage, execution)
+    execution = execution._replace(log=storable(reading.log[-1_000_000:]) + execution.log)
+    problem = _problem(execution, reading, toolchain.policy)
+    results = reading.results if reading.coarse or not reading.results else only(reading.results, order.tests)
+    run = toolchain.record(
+        suite.name,
+        snapshot,
+        stage.command.replace(" {tests}", ""),
+        execution,
         environment=suite.environment,
-        command=command,
-        sandboxed=policy.sandbox,
-        exit_code=execution.exit_code,
-        problem=_problem(execution, results, policy),
+        asked=order.tests and list(order.tests),
+        reusable=not (problem or order.stop_early or order.coverage),
+        coarse=reading.coarse,
+        problem=problem,
         results=results,
-        log=COLOURS.sub("", execution.log),
         seconds=time.monotonic() - started,
+    )
+    return Tested(run, results, reading.coverage)
+
+
+def _prepare_python(suite: Suite, workspace: Workspace, files: Mapping[str, Entry]) -> dict[str, str]:
+    toolchain, interpreter = suite.toolchain, suite.toolchain.interpreter
+    sources = [path for path in files if path.endswith(".py")]
+    if not (interpreter and sources and suite.runner in (PYTEST, UNITTEST, COMMAND)):
+        return {}
+    if len(sources) >= FILES_WORTH_COMPILING:
+        packages = [path for path in interpreter.paths if path.endswith("-packages")]
+        marker = f"__pycache__/{digest_of([interpreter.version, packages])[:16]}"
+        # Isolated and without `site`, so that nothing of the project can be imported.
+        compiler = shlex.join([interpreter.base_executable, "-I", "-S", f"{workspace.given}/patchdiff_compile.py"])
+        command = f'{compiler} "$CACHED_TREE" {shlex.quote(workspace.tree)} "$CACHED_TREE/{marker}"'
+        workspace.warm(marker, f"{command} {shlex.join(packages)}", scripts("patchdiff_compile.py"))
+    return import_path(
+        workspace, interpreter, toolchain.surroundings.root, sources, suite.setting.folder, suite.environment
     )
 
 
-def _spell(command: str, interpreter: python.Interpreter | None, report: str) -> str:
-    if interpreter and command.startswith("python "):
-        # A system's interpreter is often called python3 only.
-        command = shlex.quote(interpreter.executable) + command.removeprefix("python")
-    return command.replace(" {tests}", "").replace("{tests}", "").replace("{junit}", shlex.quote(report))
+def _read(runner: Runner, stage: Stage, execution: Execution) -> Reading:
+    if execution.exit_code is None or UNREADY in execution.files:
+        return Reading(None)
+    try:
+        return runner.read(stage, execution)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return Reading(None)
 
 
-def _problem(execution: Execution, results: dict[str, Result] | None, policy: Policy) -> str:
-    code = execution.exit_code
+def _problem(execution: Execution, reading: Reading, policy: Policy) -> str:
+    code, results = execution.exit_code, reading.results
     if code is None:
         return execution.stopped
     if code == 128 + signal.SIGXCPU:
         return f"The run was stopped at its limit of {policy.cpu_seconds} s of CPU time."
     if code == 128 + signal.SIGXFSZ:
         return f"The run was stopped at its file size limit of {policy.file_mb} MiB."
-    last_lines = "\n".join(line[:300] for line in COLOURS.sub("", execution.log).strip().splitlines()[-LINES_QUOTED:])
-    if results is None:
-        return f"The test command exited with {code} and left no JUnit report.\n{last_lines}".strip()
-    failures = any(result.outcome in (FAILED, UNCOLLECTED) for result in results.values())
-    if code == 0 or (code == PYTEST_FOUND_NO_TESTS and not results) or failures:
+    if UNREADY in execution.files:
+        why = storable(execution.files[UNREADY][:100].decode(errors="replace").strip()) + "."
+    elif results is None:
+        why = f"The test command exited with {code} and left no report."
+    elif reading.problem:
+        why = reading.problem
+    elif code in (0, FOUND_NO_TESTS) and (code == 0 or not any(r.outcome == PASSED for r in results.values())):
         return ""
-    return f"The test command exited with {code}, though its report shows no failure.\n{last_lines}".strip()
+    elif all(result.outcome in (PASSED, SKIPPED) for result in results.values()):
+        why = f"The test command exited with {code}, though its report shows no failure."
+    else:
+        return ""
+    last_lines = COLOURS.sub("", execution.log).strip().splitlines()[-LINES_QUOTED:]
+    return "\n".join([why, *(line[:300] for line in last_lines)])
 
 
-def side_of(run: Run) -> Side:
-    results = None if run.results is None else {test: Result(*result) for test, result in run.results.items()}
-    return Side(results, run.problem)
+def results_of(run: Run) -> Results | None:
+    if run.results is None:
+        return None
+    return {test: Result._make([*row[:-1], [Frame(*frame) for frame in row[-1]]]) for test, row in run.results.items()}

@@ -1,8 +1,9 @@
 """The Celery tasks. Each is safe to deliver twice."""
 
 from patchdiff.celery import app
+from review.verify.drafts import run_draft
 from review.verify.jobs import claimed
-from review.verify.models import Trial, Verification
+from review.verify.models import DraftRun, Trial, Verification
 from review.verify.pipeline import run_verification
 from review.verify.trial import run_trial
 
@@ -12,6 +13,13 @@ def verify(number: int) -> None:
     with claimed(Verification, number) as claim:
         if claim:
             run_verification(claim)
+
+
+@app.task(name=DraftRun.task)
+def draft_run(number: int) -> None:
+    with claimed(DraftRun, number) as claim:
+        if claim:
+            run_draft(claim)
 
 
 @app.task(name=Trial.task)

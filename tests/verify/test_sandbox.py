@@ -4,7 +4,6 @@ import dataclasses
 import shlex
 import socket
 import sys
-import threading
 
 import psutil
 import pytest
@@ -13,8 +12,8 @@ from patchdiff.home import socket_folder
 from patchdiff.ledger.repositories import rescan
 from review.verify.sandbox import confined
 from review.verify.sandbox.unconfined import unconfined_workspace
-from review.verify.sandbox.workspace import CannotRun
-from review.verify.suite import prepare_suite
+from review.verify.sandbox.workspace import CannotRun, Clock
+from review.verify.toolchain import prepare_toolchain
 from tests.support.checkouts import contents, write
 from tests.support.installation import eventually
 
@@ -27,7 +26,7 @@ def made(project):
 def runner(made, workspace_for):
     def run(program, **limits):
         snapshot = rescan(made.repository)
-        given = prepare_suite(made.repository, snapshot, threading.Event()).surroundings
+        given = prepare_toolchain(made.repository, snapshot, Clock()).surroundings
         given = dataclasses.replace(given, policy=dataclasses.replace(given.policy, **limits))
         with workspace_for(given, snapshot) as workspace:
             return workspace.run(shlex.join([sys.executable, "-c", f"import os, sys, time\n{program}"]), {})

@@ -69,8 +69,9 @@ def test_tests_that_moved_have_not_vanished(project, agent):
     [
         ({"a.py": ""}, {}, "no tests"),
         (CALCULATOR | {"test_needy.py": "import not_installed\n"}, {}, "not_installed"),
-        (CALCULATOR, {"test_command": "true"}, "no JUnit report"),
-        (CALCULATOR, {"test_command": "echo '<oops' > {junit}"}, "no JUnit report"),
+        (CALCULATOR, {"test_command": "absent-tool"}, "not found"),
+        (CALCULATOR, {"test_command": "false"}, "fails on the base too"),
+        (CALCULATOR, {"test_command": "echo '<oops' > {junit}"}, "no report"),
         (CALCULATOR, {"test_command": "sleep 20", "wall_seconds": 1, "python": ""}, "time limit"),
         (CALCULATOR, {"python": "/absent/python"}, "cannot be run"),
     ],

@@ -16,6 +16,7 @@ from review.verify.sandbox.workspace import Surroundings
 
 OWN = "/.patchdiff"
 OUT = f"{OWN}/scratch/out"
+GIVEN = f"{OWN}/input/given"
 HOME = "/home/sandbox"
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # /etc also holds credentials, such as those of package indexes, so only these parts of it are shown.
@@ -23,32 +24,35 @@ SYSTEM_FILES = (
     "alternatives ld.so.cache localtime timezone mime.types services protocols os-release fonts terminfo "
     "ssl/certs ssl/openssl.cnf pki/tls/certs pki/ca-trust/extracted python3* java-*"
 )
+NETWORK_FILES = ("hosts", "resolv.conf", "nsswitch.conf")
 
-# $1 is the command. Its exit status and whatever it left in OUT leave as a tar archive on standard output.
+# $1 says to copy the tree. The exit status and whatever was left in OUT leave as a tar archive on standard output.
 ENTRY = f"""
 mkdir {OUT} || exit
-[ -z "$2" ] || cp -RP {OWN}/tree/. . || exit
+[ -z "$1" ] || cp -RP {OWN}/tree/. . || exit
 xargs -0 rm -f -- < {OWN}/input/stale || exit
+xargs -0 -I% rm -rf -- %/__pycache__ < {OWN}/input/emptied
 xargs -0 rmdir -p -- < {OWN}/input/emptied 2> /dev/null
 cp -RP {OWN}/input/fresh/. . || exit
-/bin/sh -c "$1" >&2
+/bin/sh {GIVEN}/command >&2
 status=$?
 rm -f {OUT}/status; echo $status > {OUT}/status
 exec /bin/tar -C {OUT} -cf - .
 """
 
 
-def sandbox_command(
-    bwrap: Path, surroundings: Surroundings, tree: Path, inputs: Path, command: str, *, overlay: bool
-) -> list[str]:
+def sandbox_command(bwrap: Path, surroundings: Surroundings, tree: Path, inputs: Path, *, overlay: bool) -> list[str]:
     root, policy = surroundings.root, surroundings.policy
-    inside = [place for place in _outermost(surroundings.places) if place.is_relative_to(root)]
-    outer = [str(bwrap), *_namespaces(), *_system(inputs, policy), *_outside(surroundings)]
+    sources = {place: place for place in surroundings.places if place.is_relative_to(root)} | surroundings.stand_ins
+    inside = _outermost(list(sources))
+    outer = [str(bwrap), *_namespaces(policy), *_system(inputs, policy), *_outside(surroundings)]
     outer += [*_read_only([tree], at=f"{OWN}/tree"), *_read_only([inputs], at=f"{OWN}/input")]
     outer += [*_tmpfs(f"{OWN}/scratch", policy), *_tmpfs(str(root), policy)]
     for folder in sorted({folder for place in inside for folder in place.parents if root in folder.parents}):
         outer += ["--perms", "0777", "--dir", str(folder)]
-    outer += _read_only(inside)
+    outer += [word for place in inside for word in _read_only([sources[place]], at=str(place))]
+    for folder in surroundings.writable:
+        outer += ["--dir", str(folder.parent), "--bind", str(folder), str(folder)]
     inner = []
     if overlay:
         outer += ["--ro-bind", str(bwrap), f"{OWN}/bwrap", *_read_only([_own_libraries(bwrap)], at=f"{OWN}/lib")]
@@ -58,7 +62,7 @@ def sandbox_command(
         inner += ["--dev-bind", "/", "/", "--overlay-src", f"{OWN}/tree", "--overlay", upper, work, str(root)]
         inner += [*_read_only(inside), "--chdir", str(root), "--"]
     outer += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(root), "--"]
-    entry = ["/bin/sh", "-c", ENTRY, "sh", command, "" if overlay else "copy"]
+    entry = ["/bin/sh", "-c", ENTRY, "sh", "" if overlay else "copy"]
     return [*outer, *_leave_root(), *inner, *_kernel_limits(policy), *entry]
 
 
@@ -68,8 +72,9 @@ def _own_libraries(bwrap: Path) -> Path:
     return prefix / "lib" if (prefix / "conda-meta").is_dir() else home.folder("cache", "empty")
 
 
-def _namespaces() -> list[str]:
-    options = ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
+def _namespaces(policy: Policy) -> list[str]:
+    options = ["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
+    options += [] if policy.network else ["--unshare-net"]
     options += ["--hostname", "sandbox", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     if os.geteuid() != 0:
         return ["--unshare-user", *options]
@@ -112,7 +117,9 @@ def _system(inputs: Path, policy: Policy) -> list[str]:
         elif folder.is_dir():
             options += _read_only([folder])
     options += _read_only([path for name in SYSTEM_FILES.split() for path in Path("/etc").glob(name) if path.exists()])
-    for name in ETC_FILES:
+    shared = [name for name in NETWORK_FILES if policy.network and Path("/etc", name).exists()]
+    options += _read_only([Path("/etc", name) for name in shared])
+    for name in ETC_FILES.keys() - shared:
         options += _read_only([inputs / name], at=f"/etc/{name}")
     options += ["--proc", "/proc", "--dev", "/dev"]
     return options + [word for path in ("/tmp", "/var/tmp", "/dev/shm", HOME) for word in _tmpfs(path, policy)]

@@ -7,7 +7,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -15,10 +15,10 @@ from typing import IO
 from patchdiff import home
 from patchdiff.server.programs import find_program, install_advice
 from review.policy import Policy
-from review.verify.sandbox.bubblewrap import ETC_FILES, HOME, OUT, sandbox_command
+from review.verify.sandbox.bubblewrap import ETC_FILES, GIVEN, HOME, OUT, sandbox_command
 from review.verify.sandbox.trees import Layers, hand_over, layers_for, write_files
 from review.verify.sandbox.watch import watch
-from review.verify.sandbox.workspace import CannotRun, Execution, Surroundings, base_variables
+from review.verify.sandbox.workspace import NO_FILES, CannotRun, Execution, Surroundings, base_variables, write_given
 
 TURN_OFF = "a lead can turn the sandbox off on the repository's page, and every result will then say so"
 
@@ -32,19 +32,26 @@ class Confined:
     inputs: Path
     tree: str
     out: str = OUT
+    given: str = GIVEN
 
-    def run(self, command: str, variables: Mapping[str, str]) -> Execution:
+    def run(self, command: str, variables: Mapping[str, str], files: Mapping[str, bytes] = NO_FILES) -> Execution:
         given = self.surroundings
-        line = sandbox_command(self.bwrap, given, self.cached_tree, self.inputs, command, overlay=self.overlay)
+        write_given(self.inputs / "given", command, files)
+        line = sandbox_command(self.bwrap, given, self.cached_tree, self.inputs, overlay=self.overlay)
         environment = base_variables(given, HOME, "/tmp") | dict(variables)
         with tempfile.TemporaryFile(dir=home.folder("cache")) as archive:
-            ending = watch(line, given.policy, given.cancelled, stdout=archive, env=environment, cwd="/")
-            files = _unpack(archive)
-        status = files.pop("status", b"").strip()
+            ending = watch(line, given.policy, given.clock, stdout=archive, env=environment, cwd="/")
+            left = _unpack(archive)
+        status = left.pop("status", b"").strip()
         if ending.stopped or not status.isdigit():
             stopped = ending.stopped or f"The sandbox ended before its command did: {ending.log.strip()[-300:]}"
-            return Execution(None, ending.log, stopped, {})
-        return Execution(int(status), ending.log, "", files)
+            return Execution(None, ending.log, stopped, {}, ending.seconds)
+        return Execution(int(status), ending.log, "", left, ending.seconds)
+
+    def warm(self, marker: str, command: str, files: Mapping[str, bytes]) -> None:
+        if not os.path.lexists(self.cached_tree / marker):
+            writing = replace(self, surroundings=replace(self.surroundings, writable=[self.cached_tree]))
+            writing.run(command, {"CACHED_TREE": str(self.cached_tree)}, files)
 
 
 def _unpack(archive: IO[bytes]) -> dict[str, bytes]:

@@ -12,7 +12,7 @@ from patchdiff.ledger.snapshots import manifest
 from patchdiff.limits import MIB
 from review.verify.sandbox.trees import write_files
 from review.verify.sandbox.watch import watch
-from review.verify.sandbox.workspace import Execution, Surroundings, base_variables
+from review.verify.sandbox.workspace import NO_FILES, Execution, Surroundings, base_variables, write_given
 
 
 @dataclass
@@ -21,22 +21,27 @@ class Unconfined:
     folder: Path
     tree: str
     out: str
+    given: str
 
-    def run(self, command: str, variables: Mapping[str, str]) -> Execution:
+    def run(self, command: str, variables: Mapping[str, str], files: Mapping[str, bytes] = NO_FILES) -> Execution:
         given = self.surroundings
+        write_given(Path(self.given), command, files)
         environment = base_variables(given, f"{self.folder}/home", f"{self.folder}/tmp") | dict(variables)
         # Bytecode would otherwise be written into the dependencies, which nothing keeps read-only here.
         environment["PYTHONDONTWRITEBYTECODE"] = "1"
-        limited = f'ulimit -f {given.policy.file_mb * MIB // 512}; /bin/sh -c "$1" >&2'
-        line = ["/bin/sh", "-c", limited, "sh", command]
-        ending = watch(line, given.policy, given.cancelled, stdout=subprocess.DEVNULL, env=environment, cwd=self.tree)
+        limited = f'ulimit -f {given.policy.file_mb * MIB // 512}; /bin/sh "$1" >&2'
+        line = ["/bin/sh", "-c", limited, "sh", f"{self.given}/command"]
+        ending = watch(line, given.policy, given.clock, stdout=subprocess.DEVNULL, env=environment, cwd=self.tree)
         if ending.stopped:
-            return Execution(None, ending.log, ending.stopped, {})
+            return Execution(None, ending.log, ending.stopped, {}, ending.seconds)
         left = [path for path in Path(self.out).rglob("*") if path.is_file()]
-        files = {str(path.relative_to(self.out)): path.read_bytes() for path in left}
+        written = {str(path.relative_to(self.out)): path.read_bytes() for path in left}
         for path in left:
             path.unlink()
-        return Execution(ending.exit_code, ending.log, "", files)
+        return Execution(ending.exit_code, ending.log, "", written, ending.seconds)
+
+    def warm(self, marker: str, command: str, files: Mapping[str, bytes]) -> None:
+        """Each workspace is a fresh copy, so there is nothing to keep a cache in."""
 
 
 @contextlib.contextmanager
@@ -46,10 +51,10 @@ def unconfined_workspace(surroundings: Surroundings, snapshot: str) -> Iterator[
         for name in ("tree", "out", "home", "tmp"):
             (folder / name).mkdir()
         write_files(folder / "tree", manifest(snapshot))
-        for place in sorted(surroundings.places):
+        for place, source in sorted(({place: place for place in surroundings.places} | surroundings.stand_ins).items()):
             if place.is_relative_to(surroundings.root):
-                _link(folder / "tree" / place.relative_to(surroundings.root), place)
-        yield Unconfined(surroundings, folder, f"{folder}/tree", f"{folder}/out")
+                _link(folder / "tree" / place.relative_to(surroundings.root), source)
+        yield Unconfined(surroundings, folder, f"{folder}/tree", f"{folder}/out", f"{folder}/given")
 
 
 def _link(link: Path, dependency: Path) -> None:

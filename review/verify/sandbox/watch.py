@@ -5,7 +5,6 @@ import os
 import select
 import signal
 import subprocess
-import threading
 import time
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from patchdiff.canonical import storable
 from patchdiff.limits import MIB
 from patchdiff.server.children import start_child
 from review.policy import Policy
+from review.verify.sandbox.workspace import Clock
 
 LOOK_SECONDS = 0.25
 KEPT_HEAD, KEPT_TAIL = MIB // 4, MIB
@@ -26,6 +26,7 @@ class Ending(NamedTuple):
     log: str
     # Which limit stopped the run, as a sentence; empty if it ended by itself.
     stopped: str
+    seconds: float
 
 
 class Log:
@@ -98,7 +99,7 @@ def _share_of_memory(process: psutil.Process) -> int:
     return int(getattr(memory, "pss", memory.rss))
 
 
-def watch(command: list[str], policy: Policy, cancelled: threading.Event, **options: Any) -> Ending:
+def watch(command: list[str], policy: Policy, clock: Clock, **options: Any) -> Ending:
     """Run `command`, whose standard error is the log, until it ends or meets a limit. Nothing of it survives."""
     process = start_child(command, signal.SIGKILL, stderr=subprocess.PIPE, **options)
     assert process.stderr is not None
@@ -108,8 +109,10 @@ def watch(command: list[str], policy: Policy, cancelled: threading.Event, **opti
     try:
         while not stopped and (_drain(pipe, log, 0.05) or process.poll() is None):
             now = time.monotonic()
-            if cancelled.is_set():
+            if clock.cancelled.is_set():
                 stopped = CANCELLED
+            elif now > clock.deadline:
+                stopped = "The run was stopped at the end of its layer's time budget."
             elif now - started > policy.wall_seconds:
                 stopped = f"The run was stopped at its time limit of {policy.wall_seconds} s."
             elif log.size > policy.output_mb * MIB:
@@ -120,7 +123,7 @@ def watch(command: list[str], policy: Policy, cancelled: threading.Event, **opti
         family.kill()
         process.wait()
         process.stderr.close()
-    return Ending(process.returncode, log.text(), stopped)
+    return Ending(process.returncode, log.text(), stopped, time.monotonic() - started)
 
 
 def _drain(pipe: int, log: Log, seconds: float) -> bool:

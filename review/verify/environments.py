@@ -1,0 +1,137 @@
+"""The layer for a change that alters dependencies: a person confirms them, and they get an environment of their own."""
+
+import os
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from patchdiff.canonical import digest_of
+from patchdiff.edits.patches.write import write_file_diff
+from patchdiff.ledger.overlays import file_of
+from patchdiff.ledger.snapshots import entry_at, manifest
+from review.checks.finding import Found
+from review.policy.verification import SuiteSetting
+from review.verify.attribution import incomplete
+from review.verify.choice import choose_suites
+from review.verify.evidence import Evidence
+from review.verify.manifests import GO, NODE, PYTHON, manifest_kind
+from review.verify.results import short
+from review.verify.sandbox.built import built
+from review.verify.sandbox.workspace import CannotRun
+from review.verify.sources import folders_above
+from review.verify.suite import runner_of
+from review.verify.toolchain import Toolchain
+from review.verify.wording import counted, some
+
+ECOSYSTEMS = {"pytest": PYTHON, "unittest": PYTHON, "vitest": NODE, "jest": NODE, "go": GO}
+ASIDE = re.compile(r"(^|/)(docs?|examples?|fixtures|testdata)/")
+# The tree is thrown away, so what was installed into it moves to the environment.
+KEEP_NODE_MODULES = """
+find . -name node_modules -type d -prune | while read -r found; do
+  mkdir -p "$ENVIRONMENT/tree/${found%/*}" && cp -RP "$found" "$ENVIRONMENT/tree/$found" || exit
+done
+"""
+
+
+def run_dependencies_layer(evidence: Evidence) -> str:
+    findings = {path: _finding(evidence, path) for path in evidence.altered}
+    evidence.findings += findings.values()
+    for setting in choose_suites(evidence):
+        if not (paths := [path for path in evidence.altered if _concerns(evidence, setting, path)]):
+            continue
+        evidence.installed[setting.name] = None
+        what, command = (
+            f"{setting.name} with the new dependencies",
+            setting.install_command or evidence.policy.install_command,
+        )
+        if not command:
+            why = f"{some(paths)} changed, and the policy has no install command."
+            incomplete(evidence, what, why, "A lead can set install_command, and repeat the verification.")
+        elif awaited := [findings[path].key for path in paths if findings[path].key not in evidence.waived]:
+            evidence.awaited += awaited
+            why = "They are installed, and the tests run, once a reviewer confirms them."
+            incomplete(evidence, f"{what}, until they are confirmed", why, "Confirm the dependencies.")
+        else:
+            try:
+                evidence.installed[setting.name] = _environment(evidence, setting, command)
+            except CannotRun as obstacle:
+                incomplete(evidence, what, obstacle.message, obstacle.next_action)
+    is_installed = evidence.installed and all(evidence.installed.values())
+    return f"{counted(len(findings), 'manifest')} changed" + (", and installed apart" if is_installed else "")
+
+
+def _finding(evidence: Evidence, path: str) -> Found:
+    before, after = (entry_at(snapshot, path) for snapshot in (evidence.base, evidence.snapshot))
+    diff = write_file_diff(path, file_of(before, path), path, file_of(after, path)).decode(errors="replace")
+    lines = [line for line in diff.partition("\n@@")[2].split("\n")[1:] if line.startswith(("+", "-"))]
+    message = f"{path} changes the project's dependencies.\n" + short("\n".join(lines))
+    advice = "Check each package's name and version. Once confirmed, its code is downloaded and run."
+    return Found("dependency_change", "confirm", message, advice, path, subject=after.blob if after else "deleted")
+
+
+def _concerns(evidence: Evidence, setting: SuiteSetting, path: str) -> bool:
+    ecosystem = ECOSYSTEMS.get(runner_of(setting, evidence.base).name)
+    if ecosystem not in (None, evidence.altered[path]) or ASIDE.search(path.removeprefix(f"{setting.folder}/")):
+        return False
+    is_inside = setting.folder in folders_above(path)
+    return is_inside or path.rpartition("/")[0] in folders_above(setting.folder)
+
+
+def _environment(evidence: Evidence, setting: SuiteSetting, command: str) -> Toolchain:
+    own = evidence.toolchain(setting.python)
+    given, ecosystem = own.surroundings, ECOSYSTEMS.get(runner_of(setting, evidence.base).name)
+    ecosystems = {ecosystem} if ecosystem else set(evidence.altered.values())
+    files = manifest(evidence.snapshot)
+    manifests = {path: entry.blob for path, entry in files.items() if manifest_kind(path) or path.endswith("go.sum")}
+    python = own.interpreter if PYTHON in ecosystems else None
+    key = digest_of(
+        [given.repository, manifests, command, setting.folder, python and python.version, given.policy.variables]
+    )
+    # The old packages stay out of sight, so that one which was removed is missed.
+    places = [place for place in given.places if NODE not in ecosystems or place.name != "node_modules"]
+
+    def variables(folder: Path) -> dict[str, str]:
+        venv, path = f"{folder}/venv", given.variables["PATH"]
+        for_python = {"PATH": f"{venv}/bin:{path}", "VIRTUAL_ENV": venv, "UV_PROJECT_ENVIRONMENT": venv}
+        return (
+            given.variables
+            | (for_python if python else {})
+            | ({"GOMODCACHE": f"{folder}/go"} if GO in ecosystems else {})
+        )
+
+    def install(folder: Path) -> None:
+        evidence.say(f"Installing the dependencies of {setting.name}")
+        online = variables(folder) | {"ENVIRONMENT": str(folder), "GOPROXY": given.policy.variables.get("GOPROXY", "")}
+        installer = own.varied(
+            places=places, variables=online, writable=[folder], policy=replace(given.policy, network=True)
+        )
+        lines = [f'{shlex.quote(python.executable)} -m venv "$VIRTUAL_ENV" || exit'] if python else []
+        lines += [
+            "(",
+            installer.script(command, setting.folder),
+            ") || exit",
+            KEEP_NODE_MODULES if NODE in ecosystems else "",
+        ]
+        execution = installer.execute(evidence.snapshot, "\n".join(lines))
+        run = evidence.cite(installer.record(setting.name, evidence.snapshot, command, execution), "install")
+        if execution.exit_code != 0:
+            why = execution.stopped or f"It exited with {execution.exit_code}.\n{short(run.log[-500:])}"
+            raise CannotRun(f"The install command failed. {why}", "Read its log; mend the manifests or the command.")
+
+    folder = built("environments", key, install)
+    stand_ins = {given.root / place.relative_to(folder / "tree"): place for place in _node_modules(folder / "tree")}
+    toolchain = own.varied(places=[*places, folder], variables=variables(folder), stand_ins=stand_ins)
+    # Not asked to describe itself: outside the sandbox, nothing that was installed may run.
+    interpreter = replace(python, executable=f"{folder}/venv/bin/python") if python else own.interpreter
+    return replace(toolchain, interpreter=interpreter, environment=digest_of([own.environment, key]))
+
+
+def _node_modules(tree: Path) -> list[Path]:
+    """Real folders only: the install's code wrote them, and a link could lead anywhere on the worker."""
+    found = []
+    for top, folders, _ in os.walk(tree):
+        if "node_modules" in folders:
+            folders.remove("node_modules")
+            found.append(Path(top, "node_modules"))
+    return [place for place in found if place.resolve() == place]

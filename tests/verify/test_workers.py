@@ -1,0 +1,110 @@
+"""Real workers that are busy, killed, told twice or not told at all."""
+
+import socket
+import subprocess
+from datetime import timedelta
+from urllib.parse import quote
+
+import psutil
+import pytest
+from django.db.models.functions import Now
+
+from patchdiff.celery import ring
+from patchdiff.home import socket_folder
+from patchdiff.server.programs import find_program
+from review.changes.models import Change
+from review.verify.jobs import WAITING
+from review.verify.models import Verification
+from tests.support.api import Api, create, modify
+from tests.support.checkouts import make_checkout
+from tests.support.installation import eventually
+
+
+def test_a_lost_message_is_sent_again_and_a_repeated_one_does_nothing(project, agent):
+    change = agent.open(project({"a.txt": "a"}, test_command="true").name)
+    change.verify(create("b.txt", "b"))
+    Change.objects.filter(pk=change.id).update(state="verifying")
+    revision = Change.objects.get(pk=change.id).revision
+    unsent = Verification.objects.create(revision=revision, heard_at=Now() - timedelta(minutes=1))
+    eventually(lambda: Verification.objects.get(pk=unsent.pk).attempt)
+    for _ in range(3):
+        ring(Verification.task, unsent.pk)
+    assert change.verdict()["status"] == "passed"
+    assert agent.open(revision.change.repository.name).verify(create("c.txt", "c"))["status"] == "passed"
+    assert Verification.objects.get(pk=unsent.pk).attempt == 1
+
+
+@pytest.fixture
+def started():
+    """Start programs that end with the test."""
+    processes = []
+
+    def start(*command, **options):
+        processes.append(psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        if process.poll() is None:
+            process.terminate()
+            process.wait(30)
+
+
+def redis_url(started, folder):
+    assert find_program("redis-server"), "Redis is not installed; scripts/test installs it"
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    started(find_program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "", cwd=folder)
+    return f"redis://127.0.0.1:{port}"
+
+
+def sleepers(seconds):
+    return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == ["sleep", seconds]]
+
+
+@pytest.mark.parametrize("broker", ["postgresql", "redis"])
+def test_two_workers_share_the_runs(started, fresh, tmp_path, monkeypatch, broker):
+    fresh.environment["PATCHDIFF_WORKERS"] = "1"
+    if broker == "redis":
+        fresh.environment["PATCHDIFF_BROKER_URL"] = redis_url(started, tmp_path)
+    fresh.start()
+    root = make_checkout(tmp_path / "slow", {"pause": "0"})
+    assert fresh.cli("repo", "add", root, "--name", "slow", "--test-command", "sleep $(cat pause)").returncode == 0
+    agent = Api(fresh.url, fresh.token("agent", "agent"))
+    long, short = (f"{seconds}.{fresh.process.pid}" for seconds in (300, 2))
+
+    def submitted(operation):
+        change = agent.open("slow")
+        change.edit(operation)
+        change.post("/submit")
+        return change
+
+    endless = submitted(modify("pause", long))
+    eventually(lambda: sleepers(long))
+    assert [layer["status"] for layer in endless.get("/verification")["layers"]][-1] == "running"
+    waiting = submitted(modify("pause", short))
+    eventually(lambda: waiting.get("/verification")["step"] == WAITING)
+    assert submitted(create("broken.py", "def (")).verdict()["status"] == "failed"
+    assert waiting.get("/verification")["status"] == "queued"
+
+    with monkeypatch.context() as patched:
+        patched.setenv("PATCHDIFF_HOME", str(fresh.home))
+        folder = quote(str(socket_folder()), safe="")
+    elsewhere = {
+        "PATCHDIFF_HOME": str(tmp_path / "second"),
+        "DATABASE_URL": f"postgresql://patchdiff@{folder}/patchdiff",
+    }
+    # A worker needs no checkout.
+    root.rename(tmp_path / "away")
+    second = started(fresh.program, "worker", env=fresh.environment | elsewhere)
+    eventually(lambda: sleepers(short))
+    assert (tmp_path / "second/cache/trees/slow").is_dir()
+    if broker == "postgresql":
+        for process in [second, *second.children()]:
+            process.kill()
+        eventually(lambda: not sleepers(short))
+
+    endless.edit(modify("pause", "0.1", version=1))
+    assert endless.get("/verification")["status"] == "cancelled"
+    eventually(lambda: not sleepers(long))
+    assert (endless.verify()["status"], waiting.verdict()["status"]) == ("passed", "passed")
