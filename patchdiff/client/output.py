@@ -49,12 +49,22 @@ def verification_text(verification: dict[str, Any]) -> str:
     lines = [f"Verification {verification['status']}: " + ", ".join([f"{tests['ran']} tests ran", *counts])]
     if verification["sandbox"] == "off":
         lines.append("  The tests ran outside the sandbox, as a lead chose for this repository.")
+    elif verification["network"] == "on":
+        lines.append("  The tests had the network, as a lead chose for this repository.")
     for finding in verification["findings"]:
         place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
         lines.append(f"  {finding['severity']} {finding['code']} {place}".rstrip())
         lines += [f"    {line}" for line in finding["message"].splitlines()]
+        if frame := finding["details"].get("frame"):
+            lines.append(f"    in the change: {frame['path']}:{frame['line']}: {frame['source']}")
     lines += [f"  not verified: {gap['what']} ({gap['why']})" for gap in verification["not_verified"]]
     return "\n".join(lines)
 
 
-TEST_LABELS = {"regressions": "broken", "preexisting": "already red", "fixed": "fixed", "added": "added"}
+TEST_LABELS = {
+    "regressions": "broken",
+    "preexisting": "already red",
+    "fixed": "fixed",
+    "added": "added",
+    "flaky": "flaky",
+}

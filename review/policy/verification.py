@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
+from pathspec import GitIgnoreSpec
 
 from review.policy.setting import setting
 
@@ -22,6 +23,7 @@ class SuiteSetting(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     install_command: str = ""
 
     def __post_init__(self) -> None:
+        GitIgnoreSpec.from_lines(self.paths)
         if not self.name.strip() or not self.command.strip():
             raise ValueError("A suite needs a name and a command")
         if self.folder and {"", ".", ".."} & set(self.folder.split("/")):
@@ -34,10 +36,16 @@ class Generator(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
     # Without any, whatever the command writes counts.
     outputs: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        GitIgnoreSpec.from_lines((*self.sources, *self.outputs))
+
 
 class Formatter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     paths: tuple[str, ...]
     command: str
+
+    def __post_init__(self) -> None:
+        GitIgnoreSpec.from_lines(self.paths)
 
 
 def _distinct_names(suites: tuple[SuiteSetting, ...]) -> None:

@@ -64,7 +64,9 @@ def run_linters_layer(evidence: Evidence) -> str:
 
 
 def _added(evidence: Evidence, task: Task) -> list[Diagnostic]:
-    toolchain = on_change = evidence.toolchain()
+    around = (task.folder, *folders_above(task.folder))
+    python = next((suite.python for suite in evidence.policy.suites if suite.python and suite.folder in around), "")
+    toolchain = on_change = evidence.toolchain(python)
     if task.linter.needs_dependencies and evidence.installed and task.linter.ecosystem in evidence.altered.values():
         installed = [made for made in evidence.installed.values() if made and _has(made, task)]
         if not installed:

@@ -41,7 +41,7 @@ def run_verification(claim: Claim[Verification]) -> None:
         clock=Clock(claim.lost),
         say=lambda step: claim.update(step=step),
     )
-    layers = [layer for layer in LAYERS if layer.applies(evidence)]
+    layers = [layer for layer in LAYERS if _applies(layer, evidence)]
     progress = [_waiting(layer, evidence) for layer in layers]
     # What an earlier attempt found is found again.
     claim.job.findings.all().delete()
@@ -57,6 +57,14 @@ def run_verification(claim: Claim[Verification]) -> None:
         shown |= _run_layer(layer, evidence)
     _note_skipped(claim, evidence, [shown["title"] for shown in progress if shown["status"] == SKIPPED])
     _conclude(claim, evidence, progress)
+
+
+def _applies(layer: Layer, evidence: Evidence) -> bool:
+    try:
+        return bool(layer.applies(evidence))
+    except Exception:
+        # The layer meets the same fault, and reports it.
+        return True
 
 
 def _waiting(layer: Layer, evidence: Evidence) -> dict[str, Any]:

@@ -152,8 +152,7 @@ def with_output_kept(command: str) -> str:
 
 
 def merged(variables: Mapping[str, str], more: Mapping[str, str]) -> dict[str, str]:
-    """`more` goes before what `variables` has under the same name, rather than in its place."""
-    return dict(more) | {
-        name: (":" if name.endswith("PATH") else " ").join([more[name], value]) if name in more else value
-        for name, value in variables.items()
-    }
+    """`variables` win, except that lists of folders or options get `more` in front."""
+    lists = {name for name in variables.keys() & more.keys() if name.endswith(("PATH", "OPTS", "OPTIONS"))}
+    joined = {name: (":" if name.endswith("PATH") else " ").join([more[name], variables[name]]) for name in lists}
+    return {**more, **variables, **joined}

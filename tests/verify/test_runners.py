@@ -160,6 +160,8 @@ def test_a_runner_carries_out_each_kind_of_order(project, tool):
     early = run_tests(suite, snapshot, Order([example.last, example.bad, example.good, *absent], stop_early=True))
     assert outcomes(early) == {example.last: "passed", example.bad: "failed"}
 
+    assert outcomes(run_tests(suite, snapshot, Order([f"web/absent_{bad.path.rpartition('/')[2]}"]))) == {}
+
     traced = run_tests(suite, snapshot, Order([example.good, bad.path], coverage=True))
     assert outcomes(traced) == {example.good: "passed", example.bad: "failed"}
     lines = {test: files.get(f"web/{example.source}", set()) for test, files in traced.coverage.items()}

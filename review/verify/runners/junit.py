@@ -16,7 +16,8 @@ def read_junit(report: bytes, stage: Stage) -> Results | None:
         return None
     try:
         # A case may stand at any depth, and Node puts some in no suite at all.
-        cases = [TestCase.fromelem(element) for element in JUnitXml.fromstring(report)._elem.iter("testcase")]
+        elements = JUnitXml.fromstring(report)._elem.iter("testcase")
+        cases = [TestCase.fromelem(element) for element in elements]  # type: ignore[no-untyped-call]
     except (ParseError, JUnitXmlError, ValueError, LookupError, RecursionError):
         return None
     modules = _modules(stage)

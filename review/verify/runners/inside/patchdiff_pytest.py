@@ -1,26 +1,24 @@
 """The pytest plugin that carries out an order."""
 
 import os
+import re
 
 import pytest
 from patchdiff_record import ORDER, RANKS, Lines, describe, own_path, rank_of, shown, write
 
-# A pytest that a test starts inherits our variables, and must be left alone.
-IS_NESTED = "PYTEST_CURRENT_TEST" in os.environ
+OUR_OPTIONS = re.compile(r"-p patchdiff_pytest .*?--maxfail=\d ?")
 # Made on import, which comes before that of conftest.py.
-LINES = None if IS_NESTED else Lines()
+LINES = Lines()
 FILES = {test.partition("::")[0] for test in RANKS}
 FOLDERS = {file[:end] for file in FILES for end, character in enumerate(file) if character == "/"}
 
 
 def pytest_configure(config):
-    if "PYTEST_CURRENT_TEST" not in os.environ:
-        config.pluginmanager.register(Recorder(config), "patchdiff-recorder")
-        if ORDER["tests"] is not None and hasattr(config.option, "cov_fail_under"):
-            # A part of the suite cannot reach the coverage that is asked of the whole.
-            config.option.cov_fail_under = 0
-            for plugin in filter(None, [config.pluginmanager.get_plugin("_cov")]):
-                plugin.options.cov_fail_under = 0
+    config.pluginmanager.register(Recorder(config), "patchdiff-recorder")
+    pytest_cov = config.pluginmanager.get_plugin("_cov")
+    if pytest_cov and ORDER["tests"] is not None:
+        # A part of the suite cannot reach the coverage that is asked of the whole.
+        pytest_cov.options.cov_fail_under = 0
 
 
 def is_left_out(file):
@@ -61,6 +59,8 @@ class Recorder:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item):
         self.compared = {}
+        # No sooner, since xdist's workers need it; a pytest that a test starts may not find this plugin.
+        os.environ["PYTEST_ADDOPTS"] = OUR_OPTIONS.sub("", os.environ.get("PYTEST_ADDOPTS", ""))
         LINES.switch(self.name(item.nodeid)[0])
         yield
         LINES.switch("")
