@@ -6,10 +6,12 @@ import sys
 import click
 
 from patchdiff.client.submit import submit
+from patchdiff.client.verify import verify
 from patchdiff.client.wait import wait
 
 SERVER_COMMANDS = {
     "up": "Run the database, a worker and the web server.",
+    "worker": "Run one more worker, here or on another machine.",
     "doctor": "Say what is missing, and how to get it.",
     "repo": "Register repositories and set their policy.",
     "token": "Create tokens and sign-in links.",
@@ -25,6 +27,7 @@ def commands() -> None:
 
 
 commands.add_command(submit)
+commands.add_command(verify)
 commands.add_command(wait)
 for name, summary in SERVER_COMMANDS.items():
     commands.add_command(click.Command(name, help=summary))

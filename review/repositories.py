@@ -13,7 +13,7 @@ from patchdiff.ledger.repositories import register
 from patchdiff.trail.chain import record
 from review.policy import policy_json, read_setting
 from review.policy.verification import VerificationPolicy
-from review.verify.detect import detect_python, detect_test_command, resolve_python
+from review.verify.detect import detect_python, detect_tests, resolve_python
 from review.verify.jobs import queue_trial
 
 
@@ -28,8 +28,8 @@ def add_repository(root: Path, name: str, given: dict[str, Any], by: str) -> Rep
     policy = _read_settings(given)
     if "python" not in policy:
         policy["python"] = detect_python(root)
-    if "test_command" not in policy:
-        policy["test_command"] = detect_test_command(root)
+    if "test_command" not in policy and "suites" not in policy:
+        policy |= detect_tests(root)
     with transaction.atomic():
         repository = register(root, name, policy, by)
         queue_trial(repository)

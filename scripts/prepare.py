@@ -17,6 +17,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+# What the tests run JavaScript projects with. Vite 6 is the last for Node 18, which Debian 12 has.
+NODE_TOOLS = ("vitest@3.2.7", "vite@6", "jest@29.7.0", "typescript@5.9.3", "eslint@9.39.5")
 
 
 def run(*command: str | Path, **options: Any) -> bool:
@@ -58,6 +60,19 @@ def install_project(dev: bool) -> None:
     stamp.write_text(f"{wanted} {'dev' if dev else 'run'}")
 
 
+def install_node_tools() -> None:
+    stamp = VENV / "node" / "installed"
+    if stamp.exists() and stamp.read_text() == " ".join(NODE_TOOLS):
+        return
+    say("Installing Vitest, Jest, TypeScript and ESLint into .venv/node")
+    programs = runpy.run_path(str(ROOT / "patchdiff" / "server" / "programs.py"))
+    environment = os.environ | {"PATH": f"{os.environ['PATH']}:{programs['conda_prefix']() / 'bin'}"}
+    command = ("npm", "install", "--prefix", str(stamp.parent), "--no-audit", "--no-fund", "--silent", *NODE_TOOLS)
+    if not run(*command, env=environment):
+        sys.exit(f"The installation failed. Once its cause is mended, run this:\n  {shlex.join(command)}")
+    stamp.write_text(" ".join(NODE_TOOLS))
+
+
 def agrees(command: list[str]) -> bool:
     if command[0] != "sudo":
         return True
@@ -81,6 +96,8 @@ def missing_programs(programs: dict[str, Any], dev: bool) -> list[str]:
         "postgresql": (os.environ.get("DATABASE_URL") and not dev) or programs["postgres_installations"](),
         "bubblewrap": sys.platform != "linux" or programs["find_program"]("bwrap"),
         "chromium": not dev or programs["find_browser"](),
+        "nodejs": not dev or programs["find_program"]("node"),
+        **{name: not dev or programs["find_program"](name) for name in ("npm", "go", "redis-server")},
     }
     return [name for name, found in present.items() if not found]
 
@@ -115,6 +132,8 @@ def main() -> None:
             os.execv(PYTHON, [str(PYTHON), "-I", __file__, *sys.argv[1:]])
         install_programs("--dev" in sys.argv)
         install_project("--dev" in sys.argv)
+        if "--dev" in sys.argv:
+            install_node_tools()
 
 
 if __name__ == "__main__":

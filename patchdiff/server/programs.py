@@ -19,13 +19,15 @@ POSTGRES_FOLDERS = (
     "usr/local/opt/postgresql*/bin",
     "Applications/Postgres.app/Contents/Versions/*/bin",
 )
+NAMES = {name: name for name in ("postgresql", "bubblewrap", "chromium", "go", "nodejs", "npm")}
+NAMES["redis-server"] = "redis"
 # Package manager to its install command and its names for our programs.
 PACKAGE_MANAGERS = {
-    "apt-get": ("install -y", {"postgresql": "postgresql", "bubblewrap": "bubblewrap", "chromium": "chromium"}),
-    "dnf": ("install -y", {"postgresql": "postgresql-server", "bubblewrap": "bubblewrap", "chromium": "chromium"}),
-    "zypper": ("install -y", {"postgresql": "postgresql-server", "bubblewrap": "bubblewrap", "chromium": "chromium"}),
-    "pacman": ("-S --noconfirm", {"postgresql": "postgresql", "bubblewrap": "bubblewrap", "chromium": "chromium"}),
-    "brew": ("install", {"postgresql": "postgresql@17", "chromium": "chromium"}),
+    "apt-get": ("install -y", NAMES | {"go": "golang-go", "redis-server": "redis-server"}),
+    "dnf": ("install -y", NAMES | {"postgresql": "postgresql-server", "go": "golang"}),
+    "zypper": ("install -y", NAMES | {"postgresql": "postgresql-server"}),
+    "pacman": ("-S --noconfirm", NAMES),
+    "brew": ("install", NAMES | {"postgresql": "postgresql@17", "nodejs": "node", "npm": "node"}),
 }
 
 
@@ -70,7 +72,8 @@ def system_install_command(programs: list[str]) -> list[str] | None:
 
 def conda_install_command(programs: list[str], manager: str = "micromamba") -> list[str]:
     verb = "install" if (conda_prefix() / "conda-meta").is_dir() else "create"
-    return [manager, verb, "-y", "-p", str(conda_prefix()), "--override-channels", "-c", "conda-forge", *programs]
+    names = dict.fromkeys({"go": "go-nocgo", "npm": "nodejs"}.get(program, program) for program in programs)
+    return [manager, verb, "-y", "-p", str(conda_prefix()), "--override-channels", "-c", "conda-forge", *names]
 
 
 def install_advice(program: str) -> str:

@@ -28,6 +28,8 @@ urlpatterns = [
     path("targets/<uuid:id>", targets.show_target),
     path("purges", log.purge_secret),
     path("changes/<int:id>/verification", verification.show_verification),
+    path("changes/<int:id>/test-runs", verification.create_test_run),
+    path("changes/<int:id>/test-runs/<int:run>", verification.show_test_run),
     path("changes/<int:id>/reviews", decisions.create_review),
     path("changes/<int:id>/feedback", conversation.feedback),
     path("changes/<int:id>/threads", conversation.threads),

@@ -1,6 +1,7 @@
 """Revisions: numbered, frozen states of a change."""
 
 from dataclasses import astuple
+from typing import Any
 
 from patchdiff.accounts.models import Account
 from patchdiff.canonical import digest_of
@@ -32,9 +33,13 @@ def create_revision(change: Change, files: list[ChangedFile], by: Account) -> Re
 
 
 def files_of(revision: Revision) -> list[ChangedFile]:
+    return files_from(revision.files)
+
+
+def files_from(stored: list[Any]) -> list[ChangedFile]:
     return [
         ChangedFile(path, old_path, before and Entry(*before), after and Entry(*after), version)
-        for path, old_path, before, after, version in revision.files
+        for path, old_path, before, after, version in stored
     ]
 
 

@@ -15,7 +15,7 @@ MOVES: dict[str, set[State]] = {
     State.DRAFT: {State.VERIFYING},
     State.VERIFYING: {State.IN_REVIEW, State.NEEDS_WORK},
     State.NEEDS_WORK: {State.VERIFYING, State.IN_REVIEW},
-    State.IN_REVIEW: {State.APPROVED, State.NEEDS_WORK},
+    State.IN_REVIEW: {State.APPROVED, State.NEEDS_WORK, State.VERIFYING},
     State.APPROVED: {State.PUBLISHED, State.IN_REVIEW, State.NEEDS_WORK, State.VERIFYING},
 }
 FROM_ANY_OPEN_STATE = {State.DRAFT, State.REJECTED, State.ABANDONED}

@@ -7,6 +7,7 @@ from review.changes.states import move
 from review.conversation.queries import unresolved
 from review.decisions.models import Verdict, Waiver
 from review.policy import policy_from
+from review.verify.jobs import queue_verification
 from review.verify.models import Finding, Verification
 from review.verify.queries import latest_verification
 
@@ -71,9 +72,18 @@ def blockers(change: Change) -> list[Blocker]:
     return found
 
 
+def _may_install(revision: Revision) -> bool:
+    """Whether its tests wait for dependencies that have now been confirmed."""
+    awaited = set(latest_verification(revision).awaited)
+    return bool(awaited) and awaited <= waived_keys(revision)
+
+
 def settle(change: Change, by: str) -> None:
     """Approve a change once nothing stands in its way, and undo that for a new thread. The caller holds its lock."""
-    if change.state == State.IN_REVIEW and not blockers(change):
+    if change.state == State.IN_REVIEW and change.revision and _may_install(change.revision):
+        queue_verification(change.revision)
+        move(change, State.VERIFYING, by)
+    elif change.state == State.IN_REVIEW and not blockers(change):
         move(change, State.APPROVED, by)
     elif change.state == State.APPROVED and unresolved(change).exists():
         move(change, State.IN_REVIEW, by)
