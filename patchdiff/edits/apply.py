@@ -28,13 +28,22 @@ class Outcome(NamedTuple):
 def apply(tree: Tree, operations: Sequence[Operation], versions: Mapping[str, int]) -> Outcome:
     """All of `operations` on `tree`, or a refusal. `versions` holds the targets that are past version 0."""
     draft = Draft(tree)
+    writers: dict[str, int] = {}
     for index, operation in enumerate(operations):
         try:
             _check_guards(draft, operation, versions.get(operation.path, 0))
             HANDLERS[operation.op](draft, operation)
         except Refusal as refusal:
             raise name_operation(refusal, index, operation.op) from None
-    _check_result(draft)
+        if operation.op == "patch":
+            writers |= {path: index for path in draft.written if path not in writers}
+        else:
+            writers[operation.to or operation.path] = index
+    try:
+        _check_result(draft)
+    except Refusal as refusal:
+        index = writers.get(refusal.details.get("path", ""), len(operations) - 1)
+        raise name_operation(refusal, index, operations[index].op) from None
     return Outcome(draft.written, draft.moved_from)
 
 

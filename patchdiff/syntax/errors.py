@@ -17,6 +17,7 @@ __all__ = ["ParseTimeout", "SyntaxFault", "added_errors", "errors_in", "plainly_
 NEWER_PYTHON = re.compile(
     r"""\btype\s+\w+\s*[\[=]|\b(?:def|class)\s+\w+\s*\[|\b(?i:r?[ft]r?)["']|\bexcept\b.*,|^\s*lazy\s|[\[{(]\s*\*.*\bfor\b"""
 )
+TOP_LEVEL = ("def ", "async def ", "class ")
 DEFINITION = re.compile(r"([ \t]*)(?:async def|def|class) ")
 
 
@@ -85,7 +86,7 @@ def plainly_sound(path: str, before: str, after: str) -> bool:
         if (header := DEFINITION.match(new[first])) and len(header[1]) < depth:
             break
     else:
-        return False
+        return _sound_at_top(old, new, same_start, same_end)
     rest = new[len(new) - same_end :]
     # Outdented comments and closing brackets do not end a definition.
     ends = (
@@ -95,6 +96,14 @@ def plainly_sound(path: str, before: str, after: str) -> bool:
     opener = "if 1:\n" if header[1] else ""
     pieces = (lines[first : len(lines) - beyond] for lines in (new, old))
     return all(_python_error(opener + "\n".join(piece)) is None for piece in pieces)
+
+
+def _sound_at_top(old: list[str], new: list[str], same_start: int, same_end: int) -> bool:
+    """The same proof for module-level code, on the lines between the top-level definitions around the edit."""
+    first = next((index for index in range(same_start - 1, -1, -1) if new[index].startswith(TOP_LEVEL)), 0)
+    beyond = next((left for left in range(same_end, 0, -1) if new[-left].startswith(("@", *TOP_LEVEL))), 0)
+    pieces = (lines[first : len(lines) - beyond] for lines in (new, old))
+    return bool(first or beyond) and all(_python_error("\n".join(piece)) is None for piece in pieces)
 
 
 def _depth(line: str) -> int:
