@@ -7,6 +7,8 @@ import stat
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from patchdiff import home
@@ -15,11 +17,14 @@ from patchdiff.edits.files import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK
 from patchdiff.errors import Conflict
 from patchdiff.git import git, git_records, untracked_files
 from patchdiff.ledger.blobs import note_oversized, store_blobs
-from patchdiff.ledger.snapshots import Entry, derive, manifest
+from patchdiff.ledger.snapshots import Entry, derive, folders_above, manifest
 from patchdiff.limits import MAX_FILE_BYTES
 
 # A file written again within the clock's grain keeps its timestamps, so recent ones prove nothing.
 SETTLED_NANOSECONDS = 2_000_000_000
+# Stamps on disk spare a new process from reading every file. A few that are missing there cost less than writing all.
+MAX_UNSAVED_STAMPS = 100
+MAX_REMEMBERED_SCANS = 16
 
 Stamp = tuple[int, int, int, int]
 
@@ -33,37 +38,94 @@ def mode_of(status: os.stat_result) -> str | None:
     return None
 
 
+@dataclass(frozen=True)
+class _Scan:
+    """What one scan saw. The next one in this process starts from it, and so does little but stat the files."""
+
+    snapshot: str
+    files: dict[str, Entry]
+    # The stamp at which a path is known to hold what `files` says.
+    stamps: dict[str, Stamp]
+    # Every folder above a stamped path.
+    folders: frozenset[str]
+    # The output of `git ls-files --stage`, and what it lists.
+    staged: bytes = b""
+    tracked: frozenset[str] = frozenset()
+    submodules: frozenset[str] = frozenset()
+    unsaved_stamps: int = 0
+
+
+_last_scans: dict[Path, _Scan] = {}
+
+
 def scan_working_tree(root: Path, previous: str) -> str:
     """The snapshot of `root` as it is now. Only files that differ from the snapshot `previous` are read."""
     settled = time.time_ns() - SETTLED_NANOSECONDS
-    paths, submodules = _list_files(root)
-    before = manifest(previous)
-    stamps_file = home.folder("cache", "stamps") / sha256_of(os.fsencode(root))
-    known = _read_stamps(stamps_file)
-    stamps: dict[str, tuple[Stamp, str]] = {}
-    now = dict.fromkeys(submodules, Entry(store_blobs([b""])[0], SUBMODULE)) if submodules else {}
-    unread = {}
-    for path, status in _statuses(root, paths):
-        entry, seen = before.get(path), known.get(path)
-        if entry and seen == (_stamp(status), entry.blob):
-            now[path], stamps[path] = entry, seen
-        else:
-            unread[path] = status
-    for path, entry in _store_files(root, unread).items():
-        now[path] = entry
-        if unread[path].st_ctime_ns < settled:
-            stamps[path] = (_stamp(unread[path]), entry.blob)
-    if stamps != known:
-        home.write_private(stamps_file, marshal.dumps(stamps))
-    changed = {path: entry for path, entry in now.items() if before.get(path) != entry}
-    return derive(previous, {**dict.fromkeys(before.keys() - now.keys()), **changed})
+    last = _last_scan(root, previous)
+    # git walks the folders on another core while we look at the files that we know.
+    with ThreadPoolExecutor(2) as threads:
+        untracked = threads.submit(untracked_files, root, home.home())
+        staging = threads.submit(git, root, "ls-files", "-z", "--stage")
+        touched = _touched(root, last.stamps, last.folders)
+    staged = staging.result()
+    tracked, submodules = (last.tracked, last.submodules) if staged == last.staged else _read_staged(staged)
+    listed = tracked.union(untracked.result())
+    unread = dict(_statuses(root, listed.difference(last.stamps) | (listed & touched)))
+    found = _store_files(root, unread)
+    found |= dict.fromkeys(submodules, Entry(store_blobs([b""])[0], SUBMODULE)) if submodules else {}
+
+    doubtful = (last.files.keys() - listed) | (last.files.keys() - last.stamps.keys()) | touched
+    files, stamps = last.files | found, last.stamps.copy()
+    for path in doubtful:
+        stamps.pop(path, None)
+        if path not in found:
+            del files[path]
+    stamped = {
+        path: _stamp(status) for path, status in unread.items() if path in found and status.st_ctime_ns < settled
+    }
+    stamps |= stamped
+    changes = {path: files.get(path) for path in doubtful | found.keys() if files.get(path) != last.files.get(path)}
+    snapshot = derive(previous, changes)
+    folders, unsaved = last.folders | folders_above(stamped), last.unsaved_stamps + len(stamped)
+    _remember(root, _Scan(snapshot, files, stamps, folders, staged, tracked, submodules, unsaved))
+    return snapshot
+
+
+def _last_scan(root: Path, previous: str) -> _Scan:
+    """Only `previous` is sure to be stored: the last scan may have been rolled back, or overtaken."""
+    last = _last_scans.get(root)
+    if last and last.snapshot == previous:
+        return last
+    files = manifest(previous)
+    known = _stamped_blobs(last) if last else _read_stamps(_stamps_file(root))
+    stamps = {path: stamp for path, (stamp, entry) in known.items() if files.get(path) == entry}
+    if last:
+        return replace(last, snapshot=previous, files=files, stamps=stamps)
+    return _Scan(previous, files, stamps, frozenset(folders_above(stamps)))
+
+
+def _remember(root: Path, scan: _Scan) -> None:
+    if scan.unsaved_stamps > MAX_UNSAVED_STAMPS:
+        home.write_private(_stamps_file(root), marshal.dumps(_stamped_blobs(scan)))
+        scan = replace(scan, unsaved_stamps=0)
+    if root not in _last_scans and len(_last_scans) >= MAX_REMEMBERED_SCANS:
+        _last_scans.clear()
+    _last_scans[root] = scan
 
 
 def _stamp(status: os.stat_result) -> Stamp:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-def _read_stamps(path: Path) -> dict[str, tuple[Stamp, str]]:
+def _stamps_file(root: Path) -> Path:
+    return home.folder("cache", "stamps") / sha256_of(os.fsencode(root))
+
+
+def _stamped_blobs(scan: _Scan) -> dict[str, tuple[Stamp, tuple[str, ...]]]:
+    return {path: (stamp, tuple(scan.files[path])) for path, stamp in scan.stamps.items()}
+
+
+def _read_stamps(path: Path) -> dict[str, tuple[Stamp, tuple[str, ...]]]:
     try:
         stamps = marshal.loads(path.read_bytes())
     except (OSError, ValueError, EOFError, TypeError):
@@ -71,12 +133,28 @@ def _read_stamps(path: Path) -> dict[str, tuple[Stamp, str]]:
     return stamps if isinstance(stamps, dict) else {}
 
 
-def _list_files(root: Path) -> tuple[set[str], set[str]]:
+def _read_staged(staged: bytes) -> tuple[frozenset[str], frozenset[str]]:
     tracked: set[str] = set()
     submodules: set[str] = set()
-    for record in git_records(root, "ls-files", "-z", "--stage"):
+    for record in os.fsdecode(staged).split("\0")[:-1]:
         (submodules if record.startswith(SUBMODULE) else tracked).add(record.partition("\t")[2])
-    return tracked | set(untracked_files(root, home.home())), submodules
+    return frozenset(tracked), frozenset(submodules)
+
+
+def _touched(root: Path, stamps: dict[str, Stamp], folders: Iterable[str]) -> set[str]:
+    """The paths that no longer have their stamp."""
+    touched = set()
+    prefix = f"{root}/"
+    for path, stamp in stamps.items():
+        try:
+            if _stamp(os.lstat(prefix + path)) != stamp:
+                touched.add(path)
+        except OSError:
+            touched.add(path)
+    # A folder that was moved, and left a symlink in its place, has kept its files' stamps.
+    if links := tuple(f"{folder}/" for folder in folders if os.path.islink(prefix + folder)):  # noqa: PTH114
+        touched.update(path for path in stamps if path.startswith(links))
+    return touched
 
 
 def _statuses(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
@@ -91,12 +169,14 @@ def _statuses(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, os.stat_r
     prefix = f"{root}/"
     for path in paths:
         try:
+            if not is_real(path.rpartition("/")[0]):
+                continue
             status = os.lstat(prefix + path)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except PermissionError as error:
             raise _unreadable(path, error) from None
-        if mode_of(status) and is_real(path.rpartition("/")[0]):
+        if mode_of(status):
             yield path, status
 
 

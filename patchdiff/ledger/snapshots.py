@@ -97,6 +97,15 @@ def manifest(snapshot: str) -> dict[str, Entry]:
     return files
 
 
+def folders_above(paths: Iterable[str]) -> set[str]:
+    """Every folder that holds one of the paths, at any depth, except the top one."""
+    folders = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders
+
+
 def derive(snapshot: str, changes: Mapping[str, Entry | None]) -> str:
     """Store and return `snapshot` with some files replaced or deleted. Their blobs must be stored already."""
     new_folders: dict[str, str] = {}

@@ -1,0 +1,32 @@
+"""The index's tables. All of it can be made again from the ledger."""
+
+from django.db import models
+
+from patchdiff.ledger.models import Repository
+
+
+class BlobFacts(models.Model):
+    """What one extractor found in one blob."""
+
+    pk = models.CompositePrimaryKey("blob", "language", "version")
+    blob = models.TextField()
+    language = models.TextField()
+    version = models.IntegerField()
+    # An `index.store.parse.Summary`, which is all that is read of most files.
+    summary = models.BinaryField()
+    # Compressed; empty where the summary names a problem.
+    facts = models.BinaryField()
+
+
+class Update(models.Model):
+    """The latest time that the index caught up with a repository's working tree."""
+
+    repository = models.OneToOneField(Repository, models.CASCADE, primary_key=True, related_name="+")
+    # Empty until the first update has ended.
+    snapshot = models.TextField(default="")
+    seconds = models.FloatField(null=True)
+    ended_at = models.DateTimeField(null=True)
+    # The progress of one that is running, in files to parse.
+    done = models.IntegerField(default=0)
+    total = models.IntegerField(default=0)
+    progressed_at = models.DateTimeField(null=True)
