@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "patchdiff.server",
     "patchdiff.trail",
     "patchdiff.web",
+    "index",
     "review",
     "review.changes",
     "review.conversation",
