@@ -38,10 +38,10 @@ def open_fences(text: str) -> list[int]:
     if "```" not in text and "~~~" not in text:
         return []
     fences = [
-        (token, *token.map) for token in _tokens(text.removesuffix("\n") + "\n") if token.type == "fence" and token.map
+        (token, token.map) for token in _tokens(text.removesuffix("\n") + "\n") if token.type == "fence" and token.map
     ]
     # A closed fence takes up its content and two lines more.
-    return [first + 1 for token, first, after in fences if after - first < token.content.count("\n") + 2]
+    return [first + 1 for token, (first, after) in fences if after - first < token.content.count("\n") + 2]
 
 
 def html_comments(text: str) -> list[tuple[int, str]]:
