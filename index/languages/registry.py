@@ -10,6 +10,7 @@ from index.languages.golang import extract as go
 from index.languages.provenance import says_generated
 from index.languages.python import extract as python
 from index.languages.typescript import extract as typescript
+from index.languages.typescript.gaps import reparse
 from patchdiff.syntax.grammars import language_of, parse
 
 # Raise it when the shape of facts changes. Each extractor has a version of its own for what it finds.
@@ -22,6 +23,8 @@ class Extractor(NamedTuple):
     version: int
     # Its references are matched by name alone.
     by_name: bool = False
+    # Gives a better tree for one with errors, where the grammar lags behind the language.
+    reparse: Callable[[str, Tree, bytes], Tree] | None = None
 
 
 # By the grammar's name.
@@ -29,7 +32,8 @@ EXTRACTORS: dict[str, Extractor] = {
     "python": Extractor(python.extract, python.VERSION),
     "go": Extractor(go.GoWalker.extract, go.VERSION),
     **dict.fromkeys(
-        ("typescript", "tsx", "javascript"), Extractor(typescript.TypeScriptWalker.extract, typescript.VERSION)
+        ("typescript", "tsx", "javascript"),
+        Extractor(typescript.TypeScriptWalker.extract, typescript.VERSION, reparse=reparse),
     ),
 }
 
@@ -52,8 +56,11 @@ def extract(language: str, content: bytes) -> Facts:
     tree = parse(language, source)
     if tree is None:
         raise Unreadable("parsing took too long")
+    extractor = EXTRACTORS[language]
+    if extractor.reparse and tree.root_node.has_error:
+        tree = extractor.reparse(language, tree, source)
     try:
-        facts = EXTRACTORS[language].extract(language, tree, source)
+        facts = extractor.extract(language, tree, source)
     except RecursionError:
         raise Unreadable("it is nested too deeply") from None
     facts.generated = says_generated(source)

@@ -31,6 +31,7 @@ LONGEST_DOCSTRING = 4000
 WHITE_SPACE = b" \t\r\n\f\v"
 CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 LITERAL_TEXT = re.compile(r"string_(literal_)?(fragment|content)|regex_pattern|heredoc_content|char(acter)?_literal")
+TAGGED = re.compile(rb"@(param|return)")
 COMMENT_MARKS = re.compile(r"^[ \t]*(/\*+!?|//[/!]?|#|\*(?!/)) ?|[ \t]*\*+/\s*\Z", re.MULTILINE)
 
 
@@ -174,21 +175,22 @@ class Walker:
             start_line=whole.start_point[0] + 1,
             end_line=last_row + (last_column > 0),
             signature=self.brief(whole.start_byte, body.start_byte if body else whole.end_byte).rstrip(" =;,"),
-            docstring=self.comment_before(whole),
+            docstring=self.comment_before(whole.start_byte),
             fingerprint=self.fingerprint(whole.start_byte, whole.end_byte),
         )
         self.facts.definitions.append(definition)
         return len(self.facts.definitions) - 1
 
-    def comment_before(self, node: Node) -> str:
-        """The comments on lines of their own directly above it, without their marks."""
+    def comment_before(self, below: int) -> str:
+        """The comments on lines of their own directly above that offset, without their marks."""
         lines: list[str] = []
-        below = node.start_byte
         for number in range(bisect_right(self._comments, (below, below)) - 1, -1, -1):
             end, start = self._comments[number]
             gap = self.source[end - 1 : min(below, end + 200)]
             beside = self.source[max(start - 200, 0) : start].rpartition(b"\n")[2]
-            if gap[1:].strip() or gap.count(b"\n") > 1 or beside.strip():
+            # A comment that lists parameters is about what follows, also across a blank line.
+            allowed = 2 if not lines and TAGGED.search(self.source, start, end) else 1
+            if below - end > 200 or gap[1:].strip() or gap.count(b"\n") > allowed or beside.strip():
                 break
             lines.append(COMMENT_MARKS.sub("", self.source[start:end].decode(errors="replace")).rstrip())
             below = start

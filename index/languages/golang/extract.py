@@ -24,7 +24,7 @@ def usual_name(import_path: str) -> str:
 class GoWalker(TypeWalker):
     def on_package_clause(self, node: Node, at: Place) -> Expression:
         self.facts.package = self.text(first_of(node, "package_identifier"))
-        self.facts.definitions[0].docstring = self.comment_before(node)
+        self.facts.definitions[0].docstring = self.comment_before(node.start_byte)
         if found := BUILD_CONSTRAINT.search(self.source, 0, node.start_byte):
             self.facts.extra["build"] = found[1].decode().strip()
         return None

@@ -107,7 +107,7 @@ class ClassWalker(FunctionWalker):
                 if decorators and number >= 0:
                     definition = self.facts.definitions[number]
                     definition.start_line = decorators[0].start_point[0] + 1
-                    definition.docstring = self.comment_before(decorators[0])
+                    definition.docstring = self.comment_before(decorators[0].start_byte)
                     definition.fingerprint = self.fingerprint(decorators[0].start_byte, member.end_byte)
                     self.decorate(number, decorators, at)
                 decorators = []
@@ -206,7 +206,7 @@ class ClassWalker(FunctionWalker):
             elif part.type == "method_definition":
                 self.contexts[part.id] = expected
                 self.method(part, scope, at._replace(this=context or record))
-            elif part.type in ("pair", "shorthand_property_identifier") and self.name_of(key):
+            elif part.type in ("pair", "shorthand_property_identifier") and key.type != "computed_property_name":
                 self.property(node, part, key, scope, expected, at)
             else:
                 self.descend(part, at)

@@ -28,8 +28,12 @@ class ExpressionWalker(ClassWalker):
         super().__init__(language, tree, source)
         # By a test's id: the variables that it is about, each with its value once the test holds.
         self.proofs: dict[int, list[tuple[str, Expression]]] = {}
+        # By an operation's id, the value of its last operand.
+        self.last_operands: dict[int, Expression] = {}
+        # The local variables that start as `[]`, and so take their type from what is pushed.
+        self.growing: dict[tuple[int, str], list[Expression]] = {}
 
-    on_parenthesized_expression = on_non_null_expression = on_sequence_expression = Walker.inner
+    on_parenthesized_expression = on_sequence_expression = Walker.inner
     on_jsx_expression = on_expression_statement = Walker.inner
     on_statement_block = on_for_statement = on_switch_body = Walker.block
 
@@ -66,10 +70,18 @@ class ExpressionWalker(ClassWalker):
         return [Op.BUILTIN, "String"]
 
     def on_number(self, node: Node, at: Place) -> Expression:
-        self.descend(node, at)
         return [Op.BUILTIN, "Number"]
 
-    on_true = on_false = on_unary_expression = on_number
+    on_true = on_false = on_number
+
+    def on_unary_expression(self, node: Node, at: Place) -> Expression:
+        self.last_operands[node.id] = self.inner(node, at)
+        return [Op.BUILTIN, "Number"]
+
+    def on_non_null_expression(self, node: Node, at: Place) -> Expression:
+        # The grammar reads `a - b!.c` as `(a - b)!.c`.
+        value = self.inner(node, at)
+        return self.last_operands.get(node.children[0].id, value)
 
     def on_regex(self, node: Node, at: Place) -> Expression:
         return [Op.BUILTIN, "RegExp"]
@@ -115,7 +127,8 @@ class ExpressionWalker(ClassWalker):
         receiver, index = self.field(node, "object", at), node.child_by_field_name("index")
         if (named := self.name_in_string(index, receiver, at)) is not None:
             return named
-        self.visit(index, at)
+        if isinstance(self.visit(index, at), int) and index and index.type == "identifier":
+            return [TsOp.KEYED, receiver, self.text(index)]
         return [Op.ITEM, receiver, int(text) if len(text := self.text(index)) == 1 and text in "0123456789" else None]
 
     def name_in_string(self, node: Node | None, receiver: Expression, at: Place) -> int | None:
@@ -129,7 +142,7 @@ class ExpressionWalker(ClassWalker):
         first = self.visit(left, at)
         if operator in ("&&", "||") and right:
             self.assume(left, operator == "&&", right.start_byte, right.end_byte, at)
-        second = self.visit(right, at)
+        second = self.last_operands[node.id] = self.visit(right, at)
         if operator == "instanceof" and isinstance(first, list) and first[0] == Op.NAME:
             self.proofs[node.id] = [(first[2], [TsOp.NARROWED, first, [Op.INSTANCE, second]])]
         if operator in ("||", "??"):
@@ -195,6 +208,14 @@ class ExpressionWalker(ClassWalker):
             reference = self.facts.references[callee]
             if reference.name in TAKE_A_NAME and len(given) > 1:
                 self.name_in_string(given[1], values[0], at)
+            if (
+                reference.name == "push"
+                and values
+                and isinstance(array := reference.receiver, list)
+                and array[0] == Op.NAME
+            ):
+                pushed = self.growing.get((self.binder(at.scope, array[2]), array[2]), [])
+                pushed += values[:1] if len(pushed) < MOST_ARGUMENTS else []
             subjects = [(-1, reference.receiver), *enumerate(values[:2])]
             self.proofs[node.id] = [
                 (value[2], [TsOp.GUARDED, value, number, position])

@@ -1,5 +1,7 @@
 """The facts of a TypeScript or JavaScript file, with its imports and exports in either module system."""
 
+import re
+
 from tree_sitter import Node
 
 from index.languages.facts import Expression, Import, Op
@@ -10,7 +12,8 @@ from index.languages.typescript.variables import VariableWalker
 from index.languages.walker import Place, first_of, parts
 
 OWN_MODULE: Expression = [Op.DEFINITION, 0]
-VERSION = 1
+VERSION = 2
+DOCUMENTED_IMPORT = re.compile(rb"@typedef\s*\{\s*import\([\"']([^\"'\n]+)[\"']\)(?:\.(\w+))?\s*\}\s*(\w+)")
 MOCKS = {
     f"{runner}.{call}" for runner in ("jest", "vi") for call in ("mock", "doMock", "requireActual", "importActual")
 }
@@ -219,8 +222,18 @@ class TypeScriptWalker(VariableWalker):
             return self.exports[self.text(place)]
         return super().on_assignment_expression(node, at)
 
+    def documented_imports(self) -> None:
+        """JSDoc's `@typedef {import("./soil").Plot} Plot`, for the types in other comments."""
+        for found in DOCUMENTED_IMPORT.finditer(self.source) if self.is_javascript else ():
+            module, name, alias = (group.decode(errors="replace") for group in found.groups(b""))
+            if alias not in self.facts.scopes[0].bindings:
+                line = self.source.count(b"\n", 0, found.start()) + 1
+                self.facts.imports.append(Import(module, name, alias, line, optional=True, type_only=True))
+                self.bind(0, alias, [Op.IMPORT, len(self.facts.imports) - 1])
+
     def finish(self) -> None:
         super().finish()
+        self.documented_imports()
         definitions = self.facts.definitions
         waiting = list(self.facts.exports.values()) if self.facts.exports is not None else [[TsOp.RECORD, 0]]
         waiting += [[TsOp.RECORD, scope] for scope in self.facts.extra.get("global_scopes", ())]

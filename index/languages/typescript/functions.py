@@ -46,6 +46,8 @@ class FunctionWalker(TypeWalker):
         number = self.define(name, kind, whole, at.within, body, called or self.name_of(name))
         definition = self.facts.definitions[number]
         definition.exported = False
+        if name.type == "computed_property_name":
+            self.visit(name, at)
         words = [self.text(child) for child in node.children[:8] if child.type in MODIFIERS]
         definition.modifiers = [MODIFIER_NAMES.get(word, word) for word in words]
         definition.abstract = "abstract" in words

@@ -19,6 +19,7 @@ class TsOp:
     LOCAL: Final = "local"  # [value]: held by a parameter or local variable, which is no definition
     ALL: Final = "all"  # [*types]: an intersection, or objects spread into one
     MEMBER: Final = "member"  # [value, name]: one that is not worth a reference
+    KEYED: Final = "keyed"  # [value, name]: `value[name]`, where the name may be that of a symbol
     ARGUMENT: Final = "argument"  # [call, position]: the type that the callee expects there
     PARAMETER: Final = "parameter"  # [function type, position]
     RETURNED: Final = "returned"  # [function type]

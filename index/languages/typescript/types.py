@@ -9,6 +9,7 @@ from index.languages.typescript.operations import INDEXED, NOTHING, TsOp, is_op
 from index.languages.walker import Place, Walker, either, first_of, parts, receiver_of
 
 DOCUMENTED_TYPE = re.compile(r"[?!]?(?:(Array|Promise|Set)\.?<)?([A-Za-z_$][\w$]*(?:\.[\w$]+)*)(?(1)>|(\[\])?)=?")
+SYMBOL_KEY = re.compile(r"\[(Symbol\.)?[A-Za-z_$][\w$]*\]")
 PRIMITIVES = {"string": "String", "number": "Number", "boolean": "Boolean", "symbol": "Symbol", "bigint": "BigInt"}
 EMPTY_TYPES = ("null", "undefined", "void", "never")
 
@@ -19,8 +20,8 @@ class TypeWalker(Walker):
         self.is_javascript = language == "javascript"
 
     def name_of(self, node: Node | None) -> str:
-        """A property's name as others write it, or "" for one that is computed."""
-        if node is None or node.type == "computed_property_name":
+        """A property's name as others write it, or "" for one that is computed from more than a name."""
+        if node is None or (node.type == "computed_property_name" and not SYMBOL_KEY.fullmatch(self.text(node))):
             return ""
         return self.text(node)[1:-1] if node.type in ("string", "template_string") else self.text(node)
 

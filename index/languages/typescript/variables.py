@@ -48,7 +48,12 @@ class VariableWalker(ExpressionWalker):
             self.bind(scope, self.text(name), self.define_value(name, node, value, at, is_member=False))
             return
         declared = self.visit(written, at)
+        declared = declared or self.documented(
+            self.comment_before(self.wholes.get(node.id, node).start_byte), "type", "", node, at
+        )
         held = self.expect(value, declared, at) if value else NOTHING
+        if inner and inner == value and inner.type == "array" and not inner.named_child_count:
+            held = [Op.BUILTIN, "Array", self.growing.setdefault((scope, self.text(name)), [Op.UNION])]
 
         def declare(part: Node, part_value: Expression) -> None:
             if is_global:

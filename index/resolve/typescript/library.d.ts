@@ -35,6 +35,7 @@ type Generator<T> = T[];
 type AsyncGenerator<T> = T[];
 declare var Array: {
   new <T>(): T[];
+  isArray(value: any): value is any[];
   from<T>(items: T[]): T[];
   from<T, U>(items: T[], turn: (item: T) => U): U[];
 };

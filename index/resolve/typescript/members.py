@@ -235,7 +235,7 @@ class MemberResolver(ExportResolver):
         known = self.concrete(before)
         if fitting := tuple(v for v in known if v.kind != Is.UNKNOWN and any(a[:3] in types for a in self.ancestry(v))):
             return fitting
-        if not is_found(proven) or any(value.kind == VARIABLE for value in proven):
+        if not is_found(proven) or any(value.kind == VARIABLE or value.path == LIBRARY for value in proven):
             return proven if known == UNKNOWN else before
         return tuple(Value(ALL, arguments=((value,), before)) for value in proven) if is_found(before) else proven
 

@@ -9,7 +9,7 @@ from index.resolve.memo import memoised
 from index.resolve.model import Reason, Resolution
 from index.resolve.typescript.calls import CallResolver
 from index.resolve.typescript.environment import LIBRARY
-from index.resolve.typescript.exports import NO_MEMBER
+from index.resolve.typescript.exports import NO_MEMBER, is_found
 from index.resolve.typescript.members import ALL
 from index.resolve.values import UNKNOWN, Is, Value, Values, external, union
 
@@ -75,9 +75,13 @@ class TypeScriptResolver(CallResolver):
         resolution = super().classify(path, reference, meant)
         if reference.kind == "string" and resolution.kind != "external":
             return Resolution("dynamic", resolution.targets)
-        if resolution.reason == Reason.LOCAL and resolution.targets and LOCAL not in kinds:
-            # A name that another script defines, which may or may not be loaded beside this one.
-            return Resolution("ambiguous", resolution.targets, Reason.BY_NAME)
+        is_global = reference.name in self.facts(path).scopes[0].bindings or resolution.targets
+        if resolution.reason == Reason.LOCAL and is_global and LOCAL not in kinds:
+            # It comes from a module that could not be read in full, or from a script that may be loaded beside this.
+            named = resolution.targets or tuple(
+                s for s in self.definitions_named(reference.name) if not self.definition(s).parent
+            )
+            return Resolution("ambiguous" if named else "unresolved", named, Reason.BY_NAME)
         return resolution._replace(through=through)
 
     def operate(self, path: str, operation: str, operands: list[Any]) -> Values:
@@ -111,6 +115,9 @@ class TypeScriptResolver(CallResolver):
             case TsOp.MEMBER:
                 found = union(self.member(value, rest[0]) for value in values)
                 return self.contents(tuple(value for value in found if value.kind != Is.MISSING) or found)
+            case TsOp.KEYED:
+                found = union(self.member(value, f"[{rest[0]}]") for value in values)
+                return self.contents(found) if is_found(found) else union(map(self.element, values))
             case TsOp.NARROWED:
                 return self.narrowed(values, self.evaluate(path, rest[0]))
             case TsOp.GUARDED:
