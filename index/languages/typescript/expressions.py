@@ -104,9 +104,10 @@ class ExpressionWalker(ClassWalker):
         value, *written = parts(node)
         declared = self.annotation(written[0], at) if written else None
         held = self.expect(value, declared, at)
-        # `as any` switches the compiler off, and does not change what is called.
-        is_informative = written and node.type == "as_expression" and self.text(written[0]) != "any"
-        return declared if is_informative else held
+        if not written or node.type == "satisfies_expression":
+            return held
+        # `as any` allows further members, and does not change those that the value has.
+        return [TsOp.ALL, held, None] if self.text(written[0]) == "any" else declared
 
     on_satisfies_expression = on_as_expression
 
@@ -145,6 +146,8 @@ class ExpressionWalker(ClassWalker):
         second = self.last_operands[node.id] = self.visit(right, at)
         if operator == "instanceof" and isinstance(first, list) and first[0] == Op.NAME:
             self.proofs[node.id] = [(first[2], [TsOp.NARROWED, first, [Op.INSTANCE, second]])]
+        if operator == "in" and isinstance(second, list) and second[0] == Op.NAME:
+            self.proofs[node.id] = [(second[2], [TsOp.ALL, second, None])]
         if operator in ("||", "??"):
             return either([first, second])
         return second if operator == "&&" else [Op.BUILTIN, "String" if operator == "+" else "Number"]
@@ -190,6 +193,9 @@ class ExpressionWalker(ClassWalker):
 
     def on_call_expression(self, node: Node, at: Place) -> Expression:
         function = node.child_by_field_name("function") or node.child_by_field_name("constructor")
+        # The grammar reads `await f<T>(x)` as a call to `await f`, and `!f<T>(x)` likewise.
+        prefix = function.type if function and function.type in ("await_expression", "unary_expression") else ""
+        function = next(iter(parts(function)), None) if prefix else function
         listed = node.child_by_field_name("arguments")
         is_tagged = listed is not None and listed.type != "arguments"
         given = [listed] if listed and is_tagged else parts(listed)
@@ -222,7 +228,7 @@ class ExpressionWalker(ClassWalker):
                 for position, value in subjects
                 if isinstance(value, list) and value[0] == Op.NAME and not self.is_javascript
             ]
-        return [Op.CALL, number]
+        return [Op.AWAIT, [Op.CALL, number]] if prefix == "await_expression" else [Op.CALL, number]
 
     on_new_expression = on_call_expression
 
@@ -232,12 +238,9 @@ class ExpressionWalker(ClassWalker):
             return self.refer(node, "call", at, [Op.SUPER, at.this], shape)
         if node and node.type == "identifier":
             return self.refer(node, "call", at, None, shape)
-        # The grammar reads `await f<T>(x)` as a call to `await f`.
-        is_misread = node is not None and node.type == "await_expression"
         value = self.visit(node, at)
-        named = operand(value, Op.AWAIT) if is_misread else value
-        if isinstance(named, int) and inner and (is_misread or inner.type in ("identifier", "member_expression")):
-            self.facts.references[named].kind, self.facts.references[named].arguments = "call", shape
+        if isinstance(value, int) and inner and inner.type in ("identifier", "member_expression"):
+            self.facts.references[value].kind, self.facts.references[value].arguments = "call", shape
         return value
 
     def test_case(self, call: Node, function: Node | None, given: list[Node], at: Place) -> Place:

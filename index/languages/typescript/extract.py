@@ -184,6 +184,11 @@ class TypeScriptWalker(VariableWalker):
             taken = []
         if not source or not taken or any("identifier" not in alias.type for _, _, alias in taken):
             super().variable(node, name, scope, is_constant, at)
+            # After `var app = module.exports = {}`, what is added to `app` is exported.
+            while value and value.type == "assignment_expression":
+                if name.type == "identifier" and self.is_exports(value.child_by_field_name("left"), at):
+                    self.exports[WHOLE] = [Op.NAME, scope, self.text(name), 0]
+                value = unwrapped(value.child_by_field_name("right"))
             return
         for imported, written, alias in taken:
             self.bind(scope, self.text(alias), self.take(source, imported, written, self.text(alias), at))

@@ -18,6 +18,7 @@ class TypeWalker(Walker):
     def __init__(self, language: str, tree: Tree, source: bytes) -> None:
         super().__init__(language, tree, source)
         self.is_javascript = language == "javascript"
+        self.conditional_scopes = {0}
 
     def name_of(self, node: Node | None) -> str:
         """A property's name as others write it, or "" for one that is computed from more than a name."""
@@ -115,11 +116,14 @@ class TypeWalker(Walker):
 
     def on_conditional_type(self, node: Node, at: Place) -> Expression:
         at = self.enter(at)
+        self.conditional_scopes.add(at.scope)
         _, _, *branches = [self.field(node, name, at) for name in ("left", "right", "consequence", "alternative")]
         return either(branches)
 
     def on_infer_type(self, node: Node, at: Place) -> Expression:
         name, *constraint = parts(node)
+        while at.scope not in self.conditional_scopes:
+            at = at._replace(scope=self.facts.scopes[at.scope].parent)
         self.type_variable(self.text(name), at, self.visit(constraint[0], at) if constraint else None)
         return None
 

@@ -20,6 +20,7 @@ from index.resolve.typescript.members import ALL, TUPLE, MemberResolver
 from index.resolve.values import UNKNOWN, Is, Value, Values, external_object, union
 
 MOST_OVERLOADS = 4
+MOST_MEMBERS = 6
 DEEPEST_INFERENCE = 2
 
 
@@ -110,6 +111,12 @@ class CallResolver(MemberResolver):
 
     def corresponding(self, pattern: Value, value: Value) -> list[tuple[Values, Values]]:
         """The parts of a declared type, each with the same part of the value's type."""
+        if pattern.kind == SIGNATURE and self.kind_of(value) == "class":
+            return [(self.returned(pattern), self.instance(value, ()))]
+        if pattern.kind == RECORD and pattern[:3] != value[:3]:
+            names = list(self.facts(pattern.path).scopes[pattern.number].bindings)[:MOST_MEMBERS]
+            pairs = [(self.member(pattern, name), self.member(value, name)) for name in names]
+            return [(self.contents(wanted), self.contents(given)) for wanted, given in pairs if is_found(given)]
         if pattern.kind == SIGNATURE:
             return [(self.returned(pattern), self.returned(function)) for function in self.signatures(value)[:1]]
         if pattern.kind == ALL:

@@ -28,7 +28,7 @@ GLOBALS = frozenset(
     devicePixelRatio reportError chrome browser Window Navigator Location History Storage Console Text Comment Range
     Selection Attr Image Audio Option Blob File FileList FileReader FormData Headers Request Response Body URL
     URLSearchParams WebSocket Worker SharedWorker Notification ShadowRoot DataTransfer Touch Animation Path2D ImageData
-    OffscreenCanvas BroadcastChannel XMLHttpRequest XMLSerializer Transferable JSX React $ jQuery
+    OffscreenCanvas BroadcastChannel XMLHttpRequest XMLSerializer Transferable Node Element Event Error Document JSX React $ jQuery
     describe it test suite context specify before after beforeAll afterAll beforeEach afterEach setup teardown
     xit xdescribe xtest fit fdescribe fail assert jest vi vitest jasmine spyOn cy Cypress QUnit
     """.split()  # noqa: SIM905
@@ -36,8 +36,9 @@ GLOBALS = frozenset(
 # The families of browsers' interfaces, which are too many to list.
 GLOBAL_FAMILY = re.compile(
     r"(HTML|SVG|CSS|DOM|RTC|IDB|WebGL|GPU|Canvas|Media|Performance|Crypto|Abort|Event|Message|Node|Document|Text(En|De)"
-    r"|(Readable|Writable|Transform)Stream|ServiceWorker|FileSystem|Promise|Iterator|Audio|Scroll)\w*"
+    r"|(Readable|Writable|Transform)Stream|ServiceWorker|FileSystem|Promise|Iterator|Audio|Scroll|XMLHttp)\w*"
     r"|\w*(Element|Event|Error|Exception|Observer|ObserverEntry|Init|Constructor|Decorator|DecoratorContext|Node)"
+    r"|(Map|Set|String|Array|Builtin)Iterator\w*|ReadonlySetLike|\w+Callback|Class\w+Decorator\w*|Generator\w+"
     r"|(Big)?(Int|Uint|Float)\d+(Clamped)?Array|Request(Info|Credentials|Mode|Cache|Redirect)|MutationRecord"
 )
 OBJECT_MEMBERS = frozenset(
@@ -52,11 +53,7 @@ OBJECT_MEMBERS = frozenset(
         "__proto__",
     ]
 )
-FUNCTION_MEMBERS = OBJECT_MEMBERS | {"call", "apply", "bind", "name", "length"}
-
-
-def is_global(name: str) -> bool:
-    return name in GLOBALS or GLOBAL_FAMILY.fullmatch(name) is not None
+FUNCTION_MEMBERS = OBJECT_MEMBERS | {"call", "apply", "bind", "prototype", "name", "length"}
 
 
 @cache

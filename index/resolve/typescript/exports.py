@@ -9,7 +9,7 @@ from index.resolve.base import LanguageResolver
 from index.resolve.generics import LOCAL
 from index.resolve.memo import memoised
 from index.resolve.model import Imported, Reason, Source, Symbol
-from index.resolve.typescript.environment import LIBRARY, is_global, library
+from index.resolve.typescript.environment import GLOBAL_FAMILY, GLOBALS, LIBRARY, library
 from index.resolve.typescript.modules import TYPED, Modules
 from index.resolve.values import UNKNOWN, Is, Value, Values, external, missing, symbol_value, union
 
@@ -97,7 +97,12 @@ class ExportResolver(LanguageResolver):
     def unbound(self, path: str, name: str) -> Values:
         if found := self.scope_member(LIBRARY, 0, name):
             return found
-        return external(name) if is_global(name) else self.declared_globally(name) or missing(Reason.UNDEFINED_NAME)
+        if found := external(name) if name in GLOBALS else self.declared_globally(name):
+            return found
+        if not GLOBAL_FAMILY.fullmatch(name):
+            return missing(Reason.UNDEFINED_NAME)
+        # `SoilError` looks like one of a browser's names, but may as well be an import that was forgotten.
+        return missing(Reason.BY_NAME) if self.definitions_named(name) else external(name)
 
     @memoised(())
     def declared_globally(self, name: str) -> Values:

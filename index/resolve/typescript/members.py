@@ -1,7 +1,7 @@
 """The values of TypeScript's types, and their members."""
 
 from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS, VARIABLE_KINDS
-from index.languages.typescript.operations import INDEXED, TsOp
+from index.languages.typescript.operations import CALLED, CONSTRUCTED, INDEXED, WHOLE, TsOp
 from index.resolve.generics import (
     LOCAL,
     RECORD,
@@ -168,6 +168,8 @@ class MemberResolver(ExportResolver):
                 others.append((Value(LOCAL, arguments=(substitute(indexed, bounds_of(ancestor)),)),))
             elif ancestor.path == LIBRARY:
                 others.append(external(name))
+        if name in FUNCTION_MEMBERS and any(is_found(self.member(receiver, key)) for key in (CALLED, CONSTRUCTED)):
+            others.append(_function_member(receiver, name))
         return _first_found([*others, external(f"Object.{name}") if name in OBJECT_MEMBERS else NO_MEMBER])
 
     def declared_member(self, holder: Value, name: str, is_static: bool) -> Values:
@@ -197,9 +199,9 @@ class MemberResolver(ExportResolver):
         # `module.exports = f` with `module.exports.name = …`.
         exports = self.facts(receiver.path).exports or {}
         if (
-            "=" in exports
+            WHOLE in exports
             and name in exports
-            and receiver[:3] in [v[:3] for v in self.denoted(receiver.path, exports["="])]
+            and receiver[:3] in [v[:3] for v in self.denoted(receiver.path, exports[WHOLE])]
         ):
             return self.denoted(receiver.path, exports[name])
         typed = self.held(receiver) if kind in FUNCTION_KINDS else [v for v in line if v.kind != Is.INSTANCE]
