@@ -15,7 +15,6 @@ TRUTH = Path(__file__).with_name("index_go_truth.go")
 TUNED_ON = {
     "github.com/spf13/cobra": "golang-github-spf13-cobra-dev",
     "github.com/gin-gonic/gin": "golang-github-gin-gonic-gin-dev",
-    "github.com/samber/lo": "golang-github-samber-lo-dev",
 }
 NOT_TUNED_ON = {
     "go.uber.org/zap": "golang-go.uber-zap-dev",

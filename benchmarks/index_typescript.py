@@ -15,7 +15,8 @@ TUNED_ON = {
     "rxjs": ("7.8.2", "src"),
     "@tanstack/query-core": ("5.62.0", "src"),
     "mobx": ("6.13.5", "src"),
-    "zod": ("3.25.76", "src/v3"),
+    "zod": ("3.25.76", "src"),
+    "@reduxjs/toolkit": ("2.5.0", "src"),
     "commander": ("12.1.0", "lib"),
 }
 NOT_TUNED_ON = {

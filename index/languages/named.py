@@ -18,13 +18,13 @@ from collections import defaultdict
 from functools import cache
 from importlib import resources
 
-from patchdiff.syntax.scopes import RULES
-from patchdiff.syntax.scopes.rules import Definition as Found
 from tree_sitter import Node, Query, QueryCursor, Tree
 
 from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS, Arguments, Expression, Import, Op, Parameter
 from index.languages.walker import Place, Walker, parts
 from patchdiff.syntax.grammars import grammar, nodes_of
+from patchdiff.syntax.scopes import RULES
+from patchdiff.syntax.scopes.rules import Definition as Found
 
 VERSION = 1
 LANGUAGES = ("rust", "java", "c", "cpp", "csharp", "ruby", "php", "kotlin")

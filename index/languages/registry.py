@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Tree
 
+from index.languages import named
 from index.languages.facts import Facts
 from index.languages.golang import extract as go
 from index.languages.provenance import says_generated
@@ -35,6 +36,7 @@ EXTRACTORS: dict[str, Extractor] = {
         ("typescript", "tsx", "javascript"),
         Extractor(typescript.TypeScriptWalker.extract, typescript.VERSION, reparse=reparse),
     ),
+    **dict.fromkeys(named.LANGUAGES, Extractor(named.NamedWalker.extract, named.VERSION, by_name=True)),
 }
 
 

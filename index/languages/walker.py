@@ -247,6 +247,10 @@ def _comments_and_strings(language: str) -> Query:
     known = grammar(language)
     numbers = range(known.node_kind_count)
     kinds = {known.node_kind_for_id(n) or "" for n in numbers if known.node_kind_is_named(n)}
-    patterns = [f"({kind}) @comment" for kind in kinds if re.fullmatch(r"(line_|block_|multiline_)?comment", kind)]
+    patterns = [
+        f"({kind}) @comment"
+        for kind in kinds
+        if re.fullmatch(r"(line_|block_|multiline_|documentation_)?comment", kind)
+    ]
     patterns += [f"({kind}) @string" for kind in kinds if LITERAL_TEXT.search(kind) and not kind.startswith("_")]
     return Query(known, "\n".join(patterns))

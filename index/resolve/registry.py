@@ -2,6 +2,7 @@
 
 from index.resolve.base import LanguageResolver
 from index.resolve.golang.resolver import GoResolver
+from index.resolve.named import NAMED_RESOLVERS
 from index.resolve.python.resolver import PythonResolver
 from index.resolve.typescript.resolver import TypeScriptResolver
 
@@ -9,4 +10,5 @@ RESOLVERS: list[type[LanguageResolver]] = [
     PythonResolver,
     TypeScriptResolver,
     GoResolver,
+    *NAMED_RESOLVERS,
 ]

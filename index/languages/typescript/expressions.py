@@ -7,7 +7,7 @@ from tree_sitter import Node, Tree
 from index.languages.facts import END_OF_FILE, Arguments, Binding, Expression, Op, Parameter
 from index.languages.typescript.classes import ClassWalker
 from index.languages.typescript.functions import FUNCTIONS, unwrapped
-from index.languages.typescript.operations import NOTHING, Call, TsOp, operand
+from index.languages.typescript.operations import NOTHING, Call, TsOp
 from index.languages.walker import Place, Walker, either, first_of, parts, receiver_of
 
 TEST_CALLEE = re.compile(
@@ -209,7 +209,7 @@ class ExpressionWalker(ClassWalker):
             self.expect(argument, [TsOp.ARGUMENT, number, n] if argument.type in TAKE_CONTEXT else None, at)
             for n, argument in enumerate(given)
         ]
-        entry[2:] = values[:MOST_ARGUMENTS], node.type == "new_expression"
+        entry[2:] = values[:MOST_ARGUMENTS], node.type == "new_expression", self.contexts.pop(node.id, None)
         if isinstance(callee, int):
             reference = self.facts.references[callee]
             if reference.name in TAKE_A_NAME and len(given) > 1:

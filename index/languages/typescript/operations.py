@@ -42,6 +42,8 @@ class Call(NamedTuple):
     type_arguments: list[Expression]
     arguments: list[Expression]
     constructs: bool
+    # The type that its place expects.
+    expected: Expression = None
 
 
 NOTHING: Final[list[Any]] = [Op.UNION]

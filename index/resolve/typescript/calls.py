@@ -1,6 +1,6 @@
 """Signatures: choosing among overloads, inferring type arguments, and the types of a callback's parameters."""
 
-from index.languages.facts import FUNCTION_KINDS
+from index.languages.facts import FUNCTION_KINDS, Op
 from index.languages.typescript.operations import CALLED, CONSTRUCTED, WHOLE, Call, Signature, TsOp, is_op
 from index.resolve.generics import (
     RECORD,
@@ -92,11 +92,13 @@ class CallResolver(MemberResolver):
             found[variable] = self.evaluate(path, written)
         arguments = enumerate(call.arguments) if variables and not call.type_arguments else ()
         for position, argument in sorted(arguments, key=lambda entry: is_op(entry[1], TsOp.SIGNATURE)):
-            is_contextual = isinstance(argument, list) and argument[0] in (TsOp.SIGNATURE, TsOp.RECORD, "def")
+            is_contextual = isinstance(argument, list) and argument[0] in (TsOp.SIGNATURE, TsOp.RECORD, Op.DEFINITION)
             if function and position != before and not (is_contextual and position > before):
                 declared = self.parameter(function, position)
                 if mentions_any(declared, variables):
                     self.learn(declared, self.evaluate(path, argument), found, 0)
+        if function and call.expected is not None and not all(found.values()):
+            self.learn(self.returned(function), self.evaluate(path, call.expected), found, 0)
         return bind_all(variables, (found[variable] or self.fallback(variable) for variable in variables))
 
     def learn(self, declared: Values, given: Values, found: dict[Value, Values], depth: int) -> None:

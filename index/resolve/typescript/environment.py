@@ -28,7 +28,8 @@ GLOBALS = frozenset(
     devicePixelRatio reportError chrome browser Window Navigator Location History Storage Console Text Comment Range
     Selection Attr Image Audio Option Blob File FileList FileReader FormData Headers Request Response Body URL
     URLSearchParams WebSocket Worker SharedWorker Notification ShadowRoot DataTransfer Touch Animation Path2D ImageData
-    OffscreenCanvas BroadcastChannel XMLHttpRequest XMLSerializer Transferable Node Element Event Error Document JSX React $ jQuery
+    OffscreenCanvas BroadcastChannel XMLHttpRequest XMLSerializer Transferable
+    Node Element Event Error Document JSX React $ jQuery
     describe it test suite context specify before after beforeAll afterAll beforeEach afterEach setup teardown
     xit xdescribe xtest fit fdescribe fail assert jest vi vitest jasmine spyOn cy Cypress QUnit
     """.split()  # noqa: SIM905
