@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from django.apps import apps
 from django.db import connection, models, transaction
 
+from index.models import BlobFacts
 from patchdiff import home
 from patchdiff.ledger.models import Blob, Overlay
 from patchdiff.ledger.purge import MARKER, Secret, find_traces, paths_with, purge_blobs
@@ -20,10 +21,11 @@ REWRITTEN = {
     "conversation.Comment": ("body",),
     "conversation.Thread": ("quote",),
     "decisions.Review": ("message",),
-    "verify.Finding": ("key", "message", "next_action"),
+    "verify.DraftRun": ("outcome",),
+    "verify.Finding": ("key", "message", "next_action", "details"),
     "verify.Run": ("log", "results", "problem"),
     "verify.Trial": ("summary",),
-    "verify.Verification": ("tests", "not_verified"),
+    "verify.Verification": ("tests", "layers", "not_verified"),
 }
 
 
@@ -55,6 +57,9 @@ def purge(text: str, by: str, reason: str, *, preview: bool = False) -> Purge:
                 with locked(change):
                     back_to_draft(change, by)
             tables = _rewrite_prose(secret)
+            # These are compressed, so no search would find the secret in them.
+            if BlobFacts.objects.filter(blob__in=traces.blobs).delete()[0]:
+                tables.add(BlobFacts._meta.db_table)
         _wipe({Blob._meta.db_table, *tables})
         _drop_cached_trees(traces.blobs)
     transactions = sum(map(len, traces.transactions.values()))
