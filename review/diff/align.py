@@ -71,7 +71,7 @@ class Followed(NamedTuple):
 
 def follow(old: Sequence[str], new: Sequence[str], start: int, end: int) -> Followed | None:
     """Where lines of `old` are in `new`: the same lines, even if moved, or else what took their place."""
-    if not new:
+    if not new or end > len(old):
         return None
     first, last, wanted = start - 1, end, old[start - 1 : end]
     for a, b, c, d in readable_differences(old, new):

@@ -47,7 +47,7 @@ def _anchor(shown: Shown) -> dict[str, Any]:
         for side in (shown.comparison.sides(file)[0], file_of(file.before, file.old_path))
     )
     first = lines.get("line", 1)
-    found = follow(seen, stored, first, lines.get("end_line", first)) if first <= len(seen) else None
+    found = follow(seen, stored, first, lines.get("end_line", first)) if "line" in lines else None
     return anchor_at(Comparison(shown.change, since), file.old_path, "new", *(found[:2] if found else ()))
 
 
@@ -66,7 +66,7 @@ def _thread(shown: Shown, thread_id: int, template: str = "talk") -> HttpRespons
 def open_thread(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     shown, new = Shown(request, actor, number), read(NewThread, request.POST)
     anchor = _anchor(shown) | {"plan_item": new["plan_item"]}
-    thread = actions.open_thread(actor, shown.change, anchor, _typed(new["body"]), new["draft"], new["resolved"])
+    thread = actions.open_thread(actor, shown.change, anchor, new["body"], new["draft"], new["resolved"])
     if request.POST.get("file"):
         return _thread(shown, thread.pk, "thread")
     # Any other thread stands in a section, which is drawn again.
@@ -81,7 +81,7 @@ def answer_thread(request: HttpRequest, actor: Actor, number: int, thread: int) 
         actions.resolve(actor, shown.change, thread, request.POST["resolved"] == "true")
     else:
         new = read(NewComment, request.POST)
-        actions.reply(actor, shown.change, thread, _typed(new["body"]), new["draft"])
+        actions.reply(actor, shown.change, thread, new["body"], new["draft"])
     return _thread(shown, thread)
 
 
@@ -90,7 +90,7 @@ def answer_thread(request: HttpRequest, actor: Actor, number: int, thread: int) 
 def change_draft(request: HttpRequest, actor: Actor, number: int, comment: int) -> HttpResponse:
     shown = Shown(request, actor, number)
     if "discard" not in request.POST:
-        body = _typed(read(Body, request.POST)["body"])
+        body = read(Body, request.POST)["body"]
         return _thread(shown, actions.rewrite_draft(actor, shown.change, comment, body))
     if thread := actions.discard_draft(actor, shown.change, comment):
         return _thread(shown, thread)
@@ -124,8 +124,3 @@ def suggest(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
         raise Refusal("suggestion_invalid", "Only new lines can be edited.", "Choose lines on the right side.")
     text = f"{request.POST.get('body', '').rstrip()}\n\n{suggestion_block(anchor['quote'])}".lstrip()
     return HttpResponse(shown.render("comment_text", text=text, is_focused=True))
-
-
-def _typed(text: str) -> str:
-    """Browsers send the line ends of a form as CRLF."""
-    return text.replace("\r\n", "\n")

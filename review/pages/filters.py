@@ -7,6 +7,8 @@ from review.conversation.markdown import markdown_html, suggestions_in
 from review.conversation.models import Thread
 from review.diff.markup import MAX_SHOWN_CHARACTERS, text_html
 from review.diff.survey import Size, Survey
+from review.pages.shown import Shown
+from review.verify.models import Finding
 
 register = template.Library()
 
@@ -20,6 +22,11 @@ def markdown(text: str, thread: Thread | None = None) -> SafeString:
 def visible(text: str) -> SafeString:
     """A path or a line of code, with its invisible characters spelled out."""
     return mark_safe(text_html(text[:MAX_SHOWN_CHARACTERS]))
+
+
+@register.filter
+def link_in(finding: Finding, shown: Shown) -> str:
+    return shown.link_to_finding(finding)
 
 
 @register.filter

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 from review.pages.findings import test_groups
 from review.pages.shown import Shown
 from review.pages.timeline import moments
+from review.verify.models import Finding
 
-MAX_CONCERNS = 6
+MAX_CONCERNS = 8
+MAX_OF_A_KIND = 2
 MAX_MOMENTS = 4
-MAX_TESTS_NAMED = 3
+MAX_TESTS_NAMED = 2
 
 
 class Concern(NamedTuple):
@@ -20,20 +22,22 @@ class Concern(NamedTuple):
     path: str
     line: int | None
     link: str
+    # How many others like it this one stands for.
+    more: int = 0
 
 
 def _findings(shown: Shown) -> list[Concern]:
-    return [
-        Concern(
-            finding.severity.capitalize(),
-            finding.severity,
-            finding.headline,
-            finding.path,
-            finding.line,
-            shown.link_to(finding.path, finding.line) if finding.path in shown.paths else f"{shown.url}/findings",
-        )
-        for finding in shown.to_accept
-    ]
+    """Many findings of one kind take one row, so that they cannot crowd out another kind."""
+    kinds: dict[tuple[str, str], list[Finding]] = {}
+    for finding in shown.to_accept:
+        kinds.setdefault((finding.severity, finding.code), []).append(finding)
+    concerns = []
+    for (severity, _), findings in kinds.items():
+        more = len(findings) - 1 if len(findings) > MAX_OF_A_KIND else 0
+        for finding in findings[:1] if more else findings:
+            place, link = (finding.path, finding.line), shown.link_to_finding(finding)
+            concerns.append(Concern(severity.capitalize(), severity, finding.headline, *place, link, more))
+    return concerns
 
 
 def _threads(shown: Shown) -> list[Concern]:
@@ -55,6 +59,6 @@ def context(shown: Shown) -> dict[str, Any]:
         "verification": shown.verification,
         "test_groups": test_groups(shown, MAX_TESTS_NAMED),
         "concerns": concerns[:MAX_CONCERNS],
-        "concern_count": len(concerns),
+        "unlisted": sum(1 + concern.more for concern in concerns[MAX_CONCERNS:]),
         "moments": moments(shown, MAX_MOMENTS),
     }

@@ -119,6 +119,11 @@ class Shown:
         name = file_key(path) + (f"{LETTERS[side]}{line}" if line else "")
         return f"{self.url}?{versions or f'from=base&to={self.to}'}&at={name}#{name}"
 
+    def link_to_finding(self, finding: Finding) -> str:
+        if finding.path not in self.paths:
+            return f"{self.url}/findings?to={self.to}"
+        return self.link_to(finding.path, finding.line, "new" if self.whole.entry(finding.path) else "old")
+
     @cached_property
     def files(self) -> dict[str, ChangedFile]:
         return {file_key(file.path): file for file in self.comparison.files}

@@ -12,6 +12,8 @@ SENTENCES = {
     "change_opened": "opened the change",
     "transaction_accepted": "edited: {intent}",
     "transaction_rejected": "had an edit refused ({code})",
+    "layer_closed": "closed the layer {layer}",
+    "purged": "purged stored content",
     "revision_submitted": "submitted revision {revision}",
     "verification_finished": "verified revision {revision}: {status}",
     "reviewed/approve": "approved revision {revision}",

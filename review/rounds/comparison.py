@@ -6,7 +6,7 @@ from functools import cached_property
 
 from patchdiff.edits.files import File
 from patchdiff.edits.text import split_byte_lines
-from patchdiff.errors import TooLarge
+from patchdiff.errors import Refusal
 from patchdiff.ledger.blobs import read_blobs
 from patchdiff.ledger.overlays import ChangedFile, changed_files, entries_after, file_of
 from patchdiff.ledger.snapshots import Entry, entry_at
@@ -75,7 +75,7 @@ class Comparison:
             for file in batch:
                 try:
                     yield diff_file(*self.sides(file, known), hide_space)
-                except TooLarge as refusal:
+                except Refusal as refusal:
                     yield FileDiff(notes=[refusal.message])
 
     @cached_property
@@ -99,7 +99,7 @@ class Comparison:
     def _is_same(self, file: ChangedFile) -> bool:
         try:
             old, new = self.sides(file)
-        except TooLarge:
+        except Refusal:
             return False
         return file.path == file.old_path and old == new
 

@@ -180,6 +180,33 @@ def test_a_suggestion_is_written_previewed_and_applied(tab, change):
     expect(button(tab, "Approve…")).to_be_visible()
 
 
+def test_threads_on_an_earlier_revision_a_file_and_the_change(tab, change, server, lead):
+    def save(text, place):
+        place.get_by_role("textbox").fill(text)
+        button(place, "Save draft").click()
+        expect(tab.locator(".thread .markdown", has_text=text)).to_be_visible()
+
+    change.verify(match("a.py", "n30 = 300\n", "", 1))
+    tab.goto(f"{server.url}{change.path}?from=1")
+    number(tab, "L30").click()
+    save("Keep this", tab.locator(".on-lines"))
+    button(file(tab, "a.py"), "Comment").click()
+    save("Too long", tab.locator(".on-lines"))
+    tab.locator(".above").get_by_text("Edit", exact=True).click()
+    save("Far too long", tab.locator(".above .answer"))
+    tab.get_by_role("link", name="Conversation").click()
+    save("All wrong", tab.locator("#new-thread-change"))
+    expect(tab.locator("#new-thread-change textarea")).to_be_empty()
+    tab.locator(".thread", has_text="All wrong").get_by_text("Edit", exact=True).click()
+    button(tab, "Discard").click()
+    expect(button(tab, "Send 2 drafts…")).to_be_visible()
+    threads = change.by(lead).get("/threads")["results"]
+    assert [(t["revision"], t["quote"], t["outdated"], t["comments"][0]["body"]) for t in threads] == [
+        (1, "n30 = 300\n", True, "Keep this"),
+        (2, "", False, "Far too long"),
+    ]
+
+
 def test_a_stale_approval_is_refused_and_a_rebase_is_no_news(tab, change, made, server):
     for path in ("a.py", "b.py"):
         with tab.expect_response("**/viewed?*"):
