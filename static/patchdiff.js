@@ -57,9 +57,15 @@ on("htmx:load", ({ target }) => {
   within(".change-header", target).forEach((header) => headerSize.observe(header));
   within("[data-keeps]", target).forEach(restore);
   if (target.matches("textarea")) keep(target.form);
-  if (target === document.body) reopenComposers();
-  if (target === document.body) goToAddress();
-  if (target.matches("body, .file-body")) all("#unsent > .on-lines").forEach(place);
+  if (target === document.body) {
+    reopenComposers();
+    goToAddress();
+  }
+  if (target.matches("body, .file-body")) {
+    const focused = document.activeElement;
+    all("#unsent > .on-lines").forEach(place);
+    if (focused.closest(".on-lines")) focused.focus();
+  }
   if (target.matches(".file") && one("[data-filters-files]").value) filterFiles();
   // What the keyboard was on has been replaced, by a thread say. Go on from there.
   if (target.matches(".thread, .talk") && document.activeElement === document.body && awaitsFocus) {
@@ -357,7 +363,7 @@ const KEYS = {
 function onKeyInField(event) {
   const field = event.target;
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && field.matches(".composer textarea")) {
-    field.form.requestSubmit(one(".primary", field.form));
+    one(".primary", field.form).click();
   } else if (event.key === "Enter" && field.matches("[data-filters-files]")) {
     event.preventDefault();
     moveTo(one(".file:not([hidden]) summary"));
