@@ -1,5 +1,6 @@
 """Bringing the index up to date with a repository or a change."""
 
+import contextlib
 import time
 from datetime import timedelta
 from typing import Any
@@ -12,6 +13,7 @@ from index.store.parse import parse_blob
 from index.store.rows import Progress, parse_and_store, summaries
 from index.store.view import Index, forget_indexes, index_of
 from index.workers import warm_up
+from patchdiff.errors import Refusal
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import freeze
 from patchdiff.ledger.repositories import rescan
@@ -39,11 +41,9 @@ def overlay_index(overlay: Overlay) -> Index:
     return index_of(freeze(overlay))
 
 
-def update(repository: Repository, progress: Progress | None = None, *, refresh: bool = False) -> None:
+def update(repository: Repository, progress: Progress | None = None) -> None:
     """Store the facts of the repository's snapshot, for a process that will not ask about them itself."""
     run = _Run(repository, progress)
-    if refresh:
-        rescan(repository)
     indexed = Update.objects.filter(pk=repository.pk).values_list("snapshot", flat=True).first()
     if indexed != repository.snapshot:
         changes = {path: after for path, (_, after) in difference(indexed or EMPTY, repository.snapshot).items()}
@@ -80,6 +80,19 @@ def status(repository: Repository) -> dict[str, Any]:
         "updated_at": latest.ended_at,
         "update_seconds": latest.seconds,
     }
+
+
+def freshness(repository: Repository, snapshot: str | None, path: str) -> dict[str, Any]:
+    """How far `snapshot` is behind the working tree under `path`. A change, which never follows it, passes None."""
+    seconds = round((timezone.now() - repository.scanned_at).total_seconds(), 1)
+    files = None
+    # A checkout that is gone or unreadable leaves the count unknown.
+    with contextlib.suppress(Refusal):
+        if snapshot:
+            differing = difference(snapshot, rescan(repository))
+            files = sum(not path or f"{other}/".startswith(f"{path}/") for other in differing)
+    staleness = {"files": files, "seconds_since_scan": seconds}
+    return {"staleness": staleness, "update_seconds": status(repository)["update_seconds"]}
 
 
 class _Run:

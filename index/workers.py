@@ -5,6 +5,7 @@ fork, and a pool would lose every call in flight with the one that died.
 """
 
 import contextlib
+import gc
 import os
 import resource
 import signal
@@ -197,6 +198,8 @@ def serve(descriptor: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    # Facts are many small objects without cycles, and looking for cycles among them is a large part of the work.
+    gc.set_threshold(200_000)
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     with contextlib.suppress(EOFError, OSError):
         while True:

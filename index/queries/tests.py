@@ -29,13 +29,24 @@ class Tests(NamedTuple):
 
 
 def tests_of_file(index: Index, path: str) -> Tests:
-    facts = index.facts(path)
-    return tests_of(index, [Symbol(path, number) for number in range(len(facts.definitions) if facts else 0)])
+    return tests_of(index, [Symbol(path, 0)])
+
+
+def _with_contents(index: Index, symbol: Symbol) -> list[Symbol]:
+    """A file stands for all that it defines, and a class for its members too."""
+    facts = index.facts(symbol.path)
+    inside = [symbol.number] if facts else []
+    holders = set(inside)
+    for number, definition in enumerate(facts.definitions if facts else ()):
+        if definition.parent in holders:
+            inside.append(number)
+            holders.add(number)
+    return [Symbol(symbol.path, number) for number in inside]
 
 
 def tests_of(index: Index, symbols: Iterable[Symbol]) -> Tests:
     """Those that call come first, then those whose files import, at any distance; each kind nearest first."""
-    symbols = list(symbols)
+    symbols = [inside for symbol in symbols for inside in _with_contents(index, symbol)]
     reach = impact(index, [symbol for symbol in symbols if symbol.number], CALL_HOPS)
     # A test in which a name merely coincides is left to the imports.
     callers = dict.fromkeys(symbols, 0) | {
