@@ -147,7 +147,7 @@ CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + 2
 CELERY_IMPORTS = ["patchdiff.ledger.tasks", "review.verify.tasks"]
 
 # Functions that each worker calls every few seconds.
-PATCHDIFF_SWEEPS = ["patchdiff.server.health.beat", "review.verify.jobs.resend_lost"]
+PATCHDIFF_SWEEPS = ["patchdiff.server.health.beat", "index.watch.keep_watching", "review.verify.jobs.resend_lost"]
 PATCHDIFF_SWEEP_SECONDS = 2
 # A change is compacted after so many checkpoints; with 0, never.
 PATCHDIFF_COMPACT_AFTER = int(os.environ.get("PATCHDIFF_COMPACT_AFTER") or 10)

@@ -6,6 +6,7 @@ from patchdiff.server.health import healthz
 urlpatterns = [
     path("healthz", healthz),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(authentication_classes=[])),
+    path("api/v1/repos/<str:name>/index/", include("index.api.urls")),
     path("api/v1/", include("review.api.urls")),
     path("", include("patchdiff.accounts.pages")),
     path("", include("review.pages.urls")),

@@ -6,10 +6,12 @@ from typing import Any
 
 from django.db import transaction
 
+from index.actions import update
 from patchdiff.accounts.access import Actor, require
 from patchdiff.accounts.models import Role
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.repositories import register
+from patchdiff.progress import progress_line
 from patchdiff.trail.chain import record
 from review.policy import policy_json, read_setting
 from review.policy.verification import VerificationPolicy
@@ -30,8 +32,12 @@ def add_repository(root: Path, name: str, given: dict[str, Any], by: str) -> Rep
         policy["python"] = detect_python(root)
     if "test_command" not in policy and "suites" not in policy:
         policy |= detect_tests(root)
-    with transaction.atomic():
-        repository = register(root, name, policy, by)
+    repository = register(root, name, policy, by)
+    try:
+        # Before the trial run, which would take half the machine from it.
+        with progress_line(f"Indexing {name}") as progress:
+            update(repository, progress)
+    finally:
         queue_trial(repository)
     return repository
 

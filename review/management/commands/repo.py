@@ -71,5 +71,9 @@ class Command(ServerCommand):
 
     def list(self, options: dict[str, Any]) -> None:
         rows = [repository_json(repository) for repository in Repository.objects.order_by("name")]
-        lines = [f"{row['name']}\t{row['path']}\t{row['trial']['status']}\t{row['trial']['summary']}" for row in rows]
+        trials = [row["trial"] or {"status": "no trial yet", "summary": ""} for row in rows]
+        lines = [
+            f"{row['name']}\t{row['path']}\t{trial['status']}\t{trial['summary']}"
+            for row, trial in zip(rows, trials, strict=True)
+        ]
         self.report(options, "\n".join(lines) or "No repository is registered.", rows)
