@@ -1,23 +1,21 @@
 """Syntax errors that a change adds."""
 
-from patchdiff.edits.text import text_view
-from patchdiff.syntax.errors import ParseTimeout, added_errors
-from review.checks.finding import Found, Gap, Report
+from patchdiff.syntax.errors import added_errors
+from review.checks.finding import Gap
+from review.checks.rule import Kind, Results, file_rule
+from review.checks.view import ChangeView, FileChange
 
 MAX_PER_FILE = 3
+SYNTAX_ERROR = Kind("syntax_error", "block", "A file has a syntax error that it did not have.", "Mend it.")
 
 
-def check_syntax(report: Report, path: str, before: bytes, after: bytes) -> None:
-    old, new = text_view(before), text_view(after)
-    if new is None:
-        report.not_verified.append(Gap(f"the syntax of {path}", "it is not a text file"))
+@file_rule("the syntax", SYNTAX_ERROR)
+def syntax(change: ChangeView, file: FileChange) -> Results:
+    if not file.new.is_file or not file.new.language:
         return
-    try:
-        faults = added_errors(path, old.text if old else "", new.text)
-    except ParseTimeout:
-        report.not_verified.append(Gap(f"the syntax of {path}", "parsing it took too long"))
+    if file.new.view is None:
+        yield Gap(f"the syntax of {file.path}", "it is not a text file")
         return
-    report.findings += [
-        Found("syntax_error", "block", f"Syntax error: {fault.message}.", "Mend it and submit again.", path, fault.line)
-        for fault in faults[:MAX_PER_FILE]
-    ]
+    before = file.old.text if file.old.language == file.new.language else ""
+    for fault in added_errors(file.path, before, file.new.text)[:MAX_PER_FILE]:
+        yield SYNTAX_ERROR.found(f"Syntax error: {fault.message}.", file.path, fault.line)
