@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -30,7 +31,7 @@ def debian_source(module: str, package: str) -> Path:
             subprocess.run(["apt-get", "download", package], cwd=scratch, check=True, capture_output=True)
             [archive] = Path(scratch).iterdir()
             subprocess.run(["dpkg-deb", "--extract", archive, unpacked], check=True)
-    return (unpacked / "usr/share/gocode/src" / module).resolve()
+    return (unpacked / "usr/share/gocode/src" / re.sub(r"/v\d+$", "", module)).resolve()
 
 
 def main() -> None:

@@ -22,6 +22,9 @@ def usual_name(import_path: str) -> str:
 
 
 class GoWalker(TypeWalker):
+    # What the imported packages are called here, as far as this file shows.
+    packages: frozenset[str] = frozenset()
+
     def on_package_clause(self, node: Node, at: Place) -> Expression:
         self.facts.package = self.text(first_of(node, "package_identifier"))
         self.facts.definitions[0].docstring = self.comment_before(node.start_byte)
@@ -35,6 +38,7 @@ class GoWalker(TypeWalker):
         path, alias = self.text(written)[1:-1], self.text(node.child_by_field_name("name"))
         dotted = alias == "."
         self.facts.imports.append(Import(path, "*" if dotted else "", "" if dotted else alias, node.start_point[0] + 1))
+        self.packages |= {alias or usual_name(path)}
         imported = [Op.IMPORT, len(self.facts.imports) - 1]
         reference = self.facts.references[self.refer(written, "import", at, imported)]
         reference.name = path.rpartition("/")[2]
@@ -169,14 +173,11 @@ class GoWalker(TypeWalker):
 
     def on_selector_expression(self, node: Node, at: Place) -> Expression:
         operand, name = node.child_by_field_name("operand"), node.child_by_field_name("field")
-        if operand and operand.type == "identifier" and self.is_package(self.text(operand)):
+        if operand and operand.type == "identifier" and self.text(operand) in self.packages:
             receiver: Expression = [Op.NAME, at.scope, self.text(operand), operand.start_byte]
         else:
             receiver = self.visit(operand, at)
         return self.refer(name, "read", at, receiver_of(receiver)) if name else None
-
-    def is_package(self, name: str) -> bool:
-        return any(name == (entry.alias or usual_name(entry.module)) for entry in self.facts.imports)
 
     def on_call_expression(self, node: Node, at: Place) -> Expression:
         function = node.child_by_field_name("function")

@@ -109,8 +109,9 @@ class PackageResolver(LanguageResolver):
         return self.absent(module.path, Reason.MISSING_MEMBER)
 
     def absent(self, folder: str, reason: str) -> Values:
-        """A file that could not be read might have had the name."""
-        whole = len(self.files_in(folder)) == len(self.modules.files.get(folder, ()))
+        """A file that could not be read in full might have had the name."""
+        read = [path for path in self.files_in(folder) if not self.facts(path).has_errors]
+        whole = len(read) == len(self.modules.files.get(folder, ()))
         return missing(reason) if whole else UNKNOWN
 
     @memoised(())

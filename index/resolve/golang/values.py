@@ -57,6 +57,8 @@ class ValueResolver(PackageResolver):
         if found and all(value.kind in (LOCAL, VARIABLE) for value in found):
             return Resolution("dynamic", reason=Reason.LOCAL)
         resolution = super().classify(path, reference, found)
+        if resolution.reason == Reason.LOCAL and not any(value.kind == LOCAL for value in found):
+            return Resolution("unresolved", reason=Reason.BY_NAME)
         if resolution.reason == Reason.UNKNOWN_RECEIVER and not reference.name[:1].isupper():
             # Only its own package can name it.
             near = tuple(t for t in resolution.targets if posixpath.dirname(t.path) == posixpath.dirname(path))

@@ -100,7 +100,7 @@ class ExportResolver(LanguageResolver):
         if found := external(name) if name in GLOBALS else self.declared_globally(name):
             return found
         if not GLOBAL_FAMILY.fullmatch(name):
-            return missing(Reason.UNDEFINED_NAME)
+            return UNKNOWN if self.facts(path).has_errors else missing(Reason.UNDEFINED_NAME)
         # `SoilError` looks like one of a browser's names, but may as well be an import that was forgotten.
         return missing(Reason.BY_NAME) if self.definitions_named(name) else external(name)
 

@@ -75,14 +75,19 @@ class TypeScriptResolver(CallResolver):
         resolution = super().classify(path, reference, meant)
         if reference.kind == "string" and resolution.kind != "external":
             return Resolution("dynamic", resolution.targets)
-        is_global = reference.name in self.facts(path).scopes[0].bindings or resolution.targets
-        if resolution.reason == Reason.LOCAL and is_global and LOCAL not in kinds:
+        if resolution.reason == Reason.LOCAL and LOCAL not in kinds and not self.is_local(path, reference):
             # It comes from a module that could not be read in full, or from a script that may be loaded beside this.
             named = resolution.targets or tuple(
                 s for s in self.definitions_named(reference.name) if not self.definition(s).parent
             )
             return Resolution("ambiguous" if named else "unresolved", named, Reason.BY_NAME)
         return resolution._replace(through=through)
+
+    def is_local(self, path: str, reference: Reference) -> bool:
+        scopes, number = self.facts(path).scopes, reference.scope
+        while number > 0 and reference.name not in scopes[number].bindings:
+            number = scopes[number].parent
+        return number > 0
 
     def operate(self, path: str, operation: str, operands: list[Any]) -> Values:
         match operation:
