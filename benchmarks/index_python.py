@@ -115,7 +115,8 @@ def ask_index(root: Path, sites: list[Site]) -> dict[Site, Answer]:
 
 def ask_jedi(root: Path, sites: list[Site]) -> dict[Site, Answer]:
     """One definition within the package counts as a static answer."""
-    project = jedi.Project(root, added_sys_path=[str(root / "src")])
+    # The package goes first, or jedi would read another copy of it that is installed here.
+    project = jedi.Project(root, sys_path=[str(root / "src"), str(root), *sys.path[1:]])
     scripts = {path: jedi.Script(path=root / path, project=project) for path in {site.path for site in sites}}
     answers = {}
     for site in sites:

@@ -48,7 +48,9 @@ class PythonNames(LanguageResolver):
 
     def denoted(self, path: str, expression: Expression) -> Values:
         if isinstance(expression, int):
-            return self.named_by(path, expression) or UNKNOWN
+            # A missing member dangles where it is read, not at each use of the variable that it is assigned to.
+            named = self.named_by(path, expression)
+            return named if named and named[0].kind != Is.MISSING else UNKNOWN
         if isinstance(expression, list) and expression[0] == Op.UNION:
             return union(self.denoted(path, alternative) for alternative in expression[1:])
         return super().denoted(path, expression)

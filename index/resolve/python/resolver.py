@@ -8,11 +8,13 @@ from index.languages.python.operations import NONE, Extra, Py
 from index.resolve.memo import TooDeep, memoised
 from index.resolve.model import Reason, Resolution, Symbol
 from index.resolve.python.callers import PythonCallers
+from index.resolve.python.flow import TYPE_VARIABLE
 from index.resolve.python.modules import module_name
 from index.resolve.python.names import present
 from index.resolve.values import UNKNOWN, Is, Value, Values, external, symbol_value, union
 
 _OF_CLASSES = (Is.SYMBOL, Is.INSTANCE, Is.SUPER)
+_ACCESSORS = ("getter", "setter", "deleter")
 _CALLS = ("call", "decorator")
 _PLAIN_CLASS_DECORATOR = re.compile(r"(\w+\.)*(dataclass|final|total_ordering|runtime_checkable|define|frozen)\b")
 
@@ -56,6 +58,8 @@ class PythonResolver(PythonCallers):
         match reference.receiver:
             case [Py.COMPUTED, receiver, start]:
                 return Resolution("dynamic", self._starting_with(path, receiver, start) if start else ())
+        if reference.name == "__class__" or (reference.kind == "decorator" and reference.name in _ACCESSORS):
+            return Resolution("external")
         try:
             found = present(self.named_by(path, number))
         except TooDeep:
@@ -177,8 +181,9 @@ class PythonResolver(PythonCallers):
     def _not_in_sight(self, path: str, reference: Reference, resolution: Resolution) -> Resolution:
         """A member that the receiver's class lacks dangles only if nothing else could supply it."""
         name = reference.name
-        receivers = [value for value in self.evaluate(path, reference.receiver) if value.kind in _OF_CLASSES]
-        classes = [value.symbol for value in receivers if value.number]
+        receivers = self.evaluate(path, reference.receiver)
+        receivers = union(value.arguments[0] if value.kind == TYPE_VARIABLE else (value,) for value in receivers)
+        classes = [value.symbol for value in receivers if value.kind in _OF_CLASSES and value.number]
         if reference.kind == "write":
             return Resolution("dynamic")
         # The search for subclasses resolves these itself.
