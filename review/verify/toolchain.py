@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -27,6 +28,8 @@ from review.verify.sandbox.workspace import SYSTEM_PATH, CannotRun, Clock, Execu
 
 # The settings that can change what a run finds.
 RUN_SETTINGS = "setup_command variables mounts postgres network sandbox memory_mb processes file_mb disk_mb"
+
+ASK_NODE, ASK_GO = ("node", "-p", "process.execPath"), ("go", "env", "GOROOT", "GOMODCACHE")
 
 
 @dataclass(frozen=True)
@@ -94,12 +97,12 @@ def prepare_toolchain(repository: Repository, snapshot: str, clock: Clock, execu
         programs.append(Path(interpreter.executable))
         variables |= {"PYTHONUSERBASE": interpreter.user_base} if interpreter.user_base else {}
     names = {path.rpartition("/")[2] for path in files}
-    if names & {"package.json", "pyrightconfig.json", "pyproject.toml"} and (node := find_program("node")):
-        programs.append(node)
-        places += installation_of(node)
-    if "go.mod" in names and (go := find_program("go")):
-        programs.append(go)
-        go_root, modules = _go_folders(go)
+    if names & {"package.json", "pyrightconfig.json", "pyproject.toml"} and (said := _ask(*ASK_NODE)):
+        programs.append(Path(said[0]))
+        places += installation_of(programs[-1])
+    if "go.mod" in names and (said := _ask(*ASK_GO)):
+        go_root, modules = Path(said[0]), Path(said[1] or "/nonexistent")
+        programs.append(go_root / "bin" / "go")
         places += [go_root, *([modules] if modules.is_dir() else [])]
         variables |= {"GOROOT": str(go_root), "GOMODCACHE": str(modules), "GOTOOLCHAIN": "local", "GOPROXY": "off"}
     folders = [str(program.parent) for program in programs if str(program.parent) not in SYSTEM_PATH.split(":")]
@@ -135,15 +138,17 @@ def installation_of(program: Path) -> list[Path]:
     return [prefix / part for part in ("bin", "lib", "libexec", "share") if (prefix / part).is_dir()]
 
 
+def _ask(program: str, *arguments: str) -> list[str]:
+    """Where a program says that it lies, past shims such as asdf's, which cannot run in the sandbox."""
+    found = shutil.which(program) or find_program(program)
+    return _answer(str(found), *arguments) if found else []
+
+
 @cache
-def _go_folders(go: Path) -> tuple[Path, Path]:
-    asked = [str(go), "env", "GOROOT", "GOMODCACHE"]
+def _answer(*command: str) -> list[str]:
     environment = os.environ | {"GOTOOLCHAIN": "local"}
-    done = subprocess.run(asked, cwd=home.folder("cache", "empty"), env=environment, capture_output=True, check=False)
-    if done.returncode:
-        raise CannotRun(f"{go} does not run: {done.stderr.decode(errors='replace')[-200:]}", "Install Go again.")
-    go_root, modules = os.fsdecode(done.stdout).split("\n")[:2]
-    return Path(go_root), Path(modules or "/nonexistent")
+    done = subprocess.run(command, cwd=home.folder("cache", "empty"), env=environment, capture_output=True, check=False)
+    return [] if done.returncode else os.fsdecode(done.stdout).split("\n")
 
 
 def with_output_kept(command: str) -> str:

@@ -54,7 +54,9 @@ def redis_url(started, folder):
     assert find_program("redis-server"), "Redis is not installed; scripts/test installs it"
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    started(find_program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "", cwd=folder)
+    # Debian's is a link to a program that goes by the name it is called with.
+    options = {"executable": find_program("redis-server"), "cwd": folder}
+    started("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", **options)
     return f"redis://127.0.0.1:{port}"
 
 
