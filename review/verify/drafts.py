@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from functools import partial
 
-from patchdiff.ledger.overlays import changed_files, entries_after
-from patchdiff.ledger.snapshots import derive, manifest
+from patchdiff.ledger.overlays import changed_files, freeze
+from patchdiff.ledger.snapshots import manifest
 from review.changes.models import Change
 from review.changes.revisions import files_from
 from review.changes.states import MOVES, locked, require_state
@@ -31,7 +31,7 @@ def request_draft_run(change: Change, tests: Sequence[str] | None) -> DraftRun:
     with locked(change):
         require_state(change, "tested", *MOVES)
         files, base = changed_files(change.overlay), change.overlay.base
-        snapshot = derive(base, entries_after(files))
+        snapshot = freeze(change.overlay)
         return queue_draft_run(
             change, base=base, snapshot=snapshot, files=list(map(astuple, files)), asked=tests or None
         )
