@@ -1,0 +1,15 @@
+import os
+from typing import Any
+
+from patchdiff import home
+from patchdiff.server.children import python_command
+from patchdiff.server.command import PlainCommand
+
+
+class Command(PlainCommand):
+    help = "Run one more worker, here or on another machine, for the database that DATABASE_URL names."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        os.chdir(home.folder())
+        command = python_command("patchdiff.server.worker")
+        os.execve(command[0], command, os.environ | {"CELERY_SKIP_CHECKS": "1"})
