@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor, Tree
 
@@ -48,11 +48,15 @@ class Place(NamedTuple):
 class Walker:
     """A node goes to the method `on_<its type>`, which gives its value. Without one, its children are visited."""
 
+    _handlers: ClassVar[dict[str, Callable[[Any, Node, Place], Expression]]]
+
+    def __init_subclass__(cls) -> None:
+        cls._handlers = {name.removeprefix("on_"): getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
+
     def __init__(self, language: str, tree: Tree, source: bytes) -> None:
         self.root = tree.root_node
         self.source = source
         self.facts = empty_facts(language, source.count(b"\n") + (not source.endswith(b"\n")))
-        self._handlers = _handlers(type(self))
         self._depth = 0
         self._scope_depths = [0]
         self._postponed: deque[tuple[Node, Place]] = deque()
@@ -235,11 +239,6 @@ def either(values: Iterable[Expression]) -> Expression:
     for value in values:
         alternatives += value[1:] if isinstance(value, list) and value[0] == Op.UNION else [value]
     return alternatives[0] if len(alternatives) == 1 else [Op.UNION, *alternatives]
-
-
-@cache
-def _handlers(walker: type[Walker]) -> dict[str, Callable[[Any, Node, Place], Expression]]:
-    return {name.removeprefix("on_"): getattr(walker, name) for name in dir(walker) if name.startswith("on_")}
 
 
 @cache

@@ -1,6 +1,7 @@
 """Expressions, calls, and what type tests prove about local variables."""
 
 import re
+from typing import Any
 
 from tree_sitter import Node, Tree
 
@@ -31,7 +32,7 @@ class ExpressionWalker(ClassWalker):
         # By an operation's id, the value of its last operand.
         self.last_operands: dict[int, Expression] = {}
         # The local variables that start as `[]`, and so take their type from what is pushed.
-        self.growing: dict[tuple[int, str], list[Expression]] = {}
+        self.growing: dict[tuple[int, str], list[Any]] = {}
 
     on_parenthesized_expression = on_sequence_expression = Walker.inner
     on_jsx_expression = on_expression_statement = Walker.inner

@@ -177,7 +177,7 @@ class FunctionWalker(TypeWalker):
 
     def result(
         self, node: Node | None, parameters: list[Parameter], at: Place
-    ) -> tuple[Expression, list[object] | None]:
+    ) -> tuple[Expression, list[Expression] | None]:
         predicate = first_of(first_of(node, "asserts") or node, "type_predicate")
         predicate = node if node and node.type == "type_predicate" else predicate
         if not predicate:

@@ -83,7 +83,8 @@ class TypeWalker(Walker):
 
     def operands(self, node: Node, at: Place) -> list[Expression]:
         """Those of a chain such as `A | B | C`, which the grammar nests."""
-        found, waiting = [], [node]
+        found: list[Expression] = []
+        waiting = [node]
         while waiting:
             if (part := waiting.pop()).type == node.type:
                 waiting += reversed(parts(part))

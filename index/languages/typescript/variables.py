@@ -158,6 +158,7 @@ class VariableWalker(ExpressionWalker):
             self.visit(holder, at)
             owner.bases.append(prototype := self.visit(right, at._replace(within=number)))
             return prototype or [Op.UNKNOWN]
+        this: Expression
         is_untyped = self.is_javascript and (is_function or self.facts.scopes[at.scope].kind == "module")
         if owner and (is_untyped or (owner.kind == "function" and owner.type is None)):
             scope = self.members_scope(number)
