@@ -73,10 +73,14 @@ def _waiting(layer: Layer, evidence: Evidence) -> dict[str, Any]:
 
 
 def _run_layer(layer: Layer, evidence: Evidence) -> dict[str, Any]:
-    started, first = time.monotonic(), len(evidence.findings)
+    started, findings, gaps = time.monotonic(), len(evidence.findings), len(evidence.not_verified)
     evidence.begin(layer.name, layer.seconds(evidence.policy))
     summary = attempt(layer.run, evidence, f"the {layer.title.lower()}")
-    return {"status": evidence.status(first), "seconds": round(time.monotonic() - started, 2), "summary": summary}
+    status, has_run = evidence.status(findings), any(run["layer"] == layer.name for run in evidence.runs)
+    if status == Status.PASSED and layer.sandboxed and not has_run and evidence.not_verified[gaps:]:
+        # Its tools are absent. That leaves the verdict alone, but is no pass of this layer.
+        status = Status.INCOMPLETE
+    return {"status": status, "seconds": round(time.monotonic() - started, 2), "summary": summary}
 
 
 def attempt(work: Callable[[Evidence], str], evidence: Evidence, what: str) -> str:
