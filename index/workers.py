@@ -129,12 +129,12 @@ def call_each(
     batches = _batches(calls)
     again: list[list[Call]] = []
     workers: dict[Any, _Worker] = {}
-    batch = next(batches, None)
+    batch: list[Call] | None = next(batches, None)
     try:
         while True:
             while batch and (worker := _free_worker(workers)):
                 worker.send(function, batch, seconds)
-                batch = again.pop() if again else next(batches, None)
+                batch = (again.pop() if again else None) or next(batches, None)
             busy = [pipe for pipe, worker in workers.items() if worker.unanswered]
             if not busy:
                 return
