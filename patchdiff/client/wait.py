@@ -47,7 +47,8 @@ def feedback_text(change_id: int, feedback: dict[str, Any]) -> str:
     lines = [f"Change {change_id}: {state} (cursor {feedback['cursor']})"]
     lines += [f"  {blocker['message']}" for blocker in feedback["blockers"]]
     for review in feedback["reviews"]:
-        lines += ["", f"{review['reviewer']}: {review['verdict'].replace('_', ' ')}", *_set_in(review["message"], "  ")]
+        verdict = review["verdict"].replace("_", " ") + (f" (plan {review['plan']})" if review["plan"] else "")
+        lines += ["", f"{review['reviewer']}: {verdict}", *_set_in(review["message"], "  ")]
     for thread in feedback["threads"]:
         lines += ["", _heading(thread), *_set_in(thread["quote"], "  > ")]
         for comment in thread["comments"]:

@@ -17,7 +17,7 @@ from review.changes.models import Change
 from review.changes.queries import change_numbered
 from review.changes.revisions import shown_revision
 from review.conversation import actions, models
-from review.conversation.feedback import last_own_event, news_after
+from review.conversation.feedback import VERDICTS, last_own_event, news_after
 from review.conversation.markdown import suggestions_in
 from review.conversation.places import Place, anchor_at, places_of
 from review.conversation.queries import thread_numbered, threads_of
@@ -101,6 +101,7 @@ class SentReview(Shape):
     reviewer = serializers.CharField()
     verdict = serializers.CharField()
     revision = serializers.IntegerField(allow_null=True)
+    plan = serializers.IntegerField(allow_null=True, help_text="The version of the plan, for a verdict on one.")
     message = serializers.CharField()
 
 
@@ -230,9 +231,10 @@ def feedback(request: Request, id: int) -> Response:
             "state": change.state,
             "blockers": [blocker._asdict() for blocker in blockers(change)],
             "reviews": [
-                {"reviewer": event.actor} | {name: event.data[name] for name in ("verdict", "revision", "message")}
+                {"reviewer": event.actor, "plan": event.data.get("version")}
+                | {name: event.data.get(name) for name in ("verdict", "revision", "message")}
                 for event in news
-                if event.kind == "reviewed"
+                if event.kind in VERDICTS
             ],
             "threads": threads_json(
                 change, (t for t in threads_of(actor, change) if t.is_blocking or t.pk in spoken_in)

@@ -49,7 +49,7 @@ def _check_suggestion(thread: Thread, body: str) -> None:
         raise Malformed("suggestion_invalid", "A suggestion replaces the lines that its thread is on.", advice)
 
 
-def send_drafts(actor: Actor, change: Change, review: Review) -> None:
+def send_drafts(actor: Actor, change: Change, review: Review | None) -> None:
     """The caller holds the change's lock, and settles it afterwards."""
     _send(actor, change, list(drafts_of(actor, change)), review)
 

@@ -7,7 +7,8 @@ from patchdiff.trail.chain import events_of_change
 from patchdiff.trail.models import Event
 from review.changes.models import CLOSED, Change, State
 
-SAID = ("reviewed", "commented", "thread_reopened", "suggestion_applied")
+VERDICTS = ("reviewed", "plan_reviewed")
+SAID = (*VERDICTS, "commented", "thread_reopened", "suggestion_applied", "change_resumed")
 STATES_TO_HEAR_OF = (State.NEEDS_WORK, State.APPROVED, *CLOSED)
 
 

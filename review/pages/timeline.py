@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from patchdiff.trail.chain import events_of_change
+from review.conversation.feedback import VERDICTS
 from review.pages.shown import Shown
 
 MAX_MOMENTS = 500
@@ -24,6 +25,12 @@ SENTENCES = {
     "thread_resolved": "resolved a thread",
     "thread_reopened": "reopened a thread",
     "suggestion_applied": "applied a suggestion",
+    "plan_set": "set plan {version}",
+    "plan_reviewed/approve": "approved plan {version}",
+    "plan_reviewed/request_changes": "sent plan {version} back",
+    "dead_end_recorded": "ruled out: {what}",
+    "change_stopped": "stopped the change after {failures} failures on {code}",
+    "change_resumed": "resumed the change",
     "publication_refused": "could not publish ({code})",
     "published": "published the change",
     "state_changed/abandoned": "abandoned the change",
@@ -54,5 +61,5 @@ def moments(shown: Shown, most: int) -> list[Moment]:
         if sentence := SENTENCES.get(f"{event.kind}/{variant}") or SENTENCES.get(event.kind):
             who, text = event.actor.strip("()"), sentence.format_map(defaultdict(str, data))
             said = data.get("message", "")
-            found.append(Moment(event.at, who, text, said, data.get("thread"), event.kind == "reviewed"))
+            found.append(Moment(event.at, who, text, said, data.get("thread"), event.kind in VERDICTS))
     return found[:most]
