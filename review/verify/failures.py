@@ -56,7 +56,13 @@ def cause_of(evidence: Evidence, message: str, result: Result | None = None) -> 
 
 
 def _source(evidence: Evidence, path: str, line: int) -> str:
-    return storable("".join(text_at(evidence.snapshot, path).split("\n")[line - 1 : line]).strip()[:300])
+    """The line, with those that close its brackets."""
+    text = ""
+    for following in text_at(evidence.snapshot, path).split("\n")[line - 1 : line + 9]:
+        text += f" {following.strip()}"
+        if sum(map(text.count, "([")) <= sum(map(text.count, ")]")):
+            break
+    return storable(text.strip()[:300])
 
 
 def _nearest_frame(evidence: Evidence, result: Result, ran: dict[str, set[int]]) -> dict[str, Any] | None:

@@ -66,6 +66,8 @@ class Recorder:
         LINES.switch("")
 
     def pytest_assertrepr_compare(self, op, left, right):
+        if op in ("in", "not in"):
+            op, left, right = "with" if op == "in" else "without", right, left
         self.compared = {"actual": shown(left), "expected": ("" if op == "==" else f"{op} ") + shown(right)}
 
     @pytest.hookimpl(hookwrapper=True)
