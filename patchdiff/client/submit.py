@@ -11,6 +11,7 @@ import click
 from patchdiff.client.checkout import base_of_patch, find_repository, fork_point, is_related, own_difference
 from patchdiff.client.connection import Connection, connect
 from patchdiff.client.output import EXIT_CODES, reports, say, say_json, verification_text
+from patchdiff.documents import read_document
 from patchdiff.errors import Refusal
 from patchdiff.git import top_folder
 
@@ -29,6 +30,7 @@ from patchdiff.git import top_folder
     metavar="[REF]",
     help="Send this checkout's own work since it left REF (default: the registered checkout), untracked files too.",
 )
+@click.option("--plan", "plan_file", type=click.File("rb"), help="The change's plan, as JSON or YAML.")
 @click.option("--wait", is_flag=True, help="Wait for the verdict. Exit 0 if passed, 1 if failed, 4 if incomplete.")
 @reports
 def submit(
@@ -38,6 +40,7 @@ def submit(
     repo: str | None,
     change_id: int | None,
     ref: str | None,
+    plan_file: IO[bytes] | None,
     wait: bool,
     as_json: bool,
 ) -> None:
@@ -48,15 +51,18 @@ def submit(
         raise click.UsageError("Give either FILE or --from-git.")
     if not file and ref is None and sys.stdin.isatty():
         raise click.UsageError("Give a patch as FILE or on standard input, or use --from-git.")
+    plan = plan_from(plan_file) if plan_file else None
     connection, checkout = connect(), top_folder(Path.cwd())
     if change_id is not None:
         repo = connection.get(f"/changes/{change_id}")["repository"]
     repository = find_repository(connection, repo, checkout)
     patch, base_commit = _read_patch(file, ref, checkout, repository)
     if change_id is None:
-        opening = {"title": title, "requirement": requirement, "base_commit": base_commit}
+        opening = {"title": title, "requirement": requirement, "base_commit": base_commit, "plan": plan}
         change_id = _open_with(connection, repository["name"], opening, patch)
     else:
+        if plan is not None:
+            connection.send("PUT", f"/changes/{change_id}/plan", plan)
         _send_patch(connection, change_id, title or "New revision", patch, reset=True, base_commit=base_commit)
     change = connection.post(f"/changes/{change_id}/submit")
     if not as_json:
@@ -71,6 +77,11 @@ def submit(
     else:
         say(verification_text(verification))
     sys.exit(EXIT_CODES[verification["status"]])
+
+
+def plan_from(file: IO[bytes]) -> Any:
+    """An empty file is an empty plan, which the server refuses, and not a plan left out."""
+    return read_document(file.read(), "The plan", "plan_invalid") or {}
 
 
 def _read_patch(

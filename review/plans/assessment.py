@@ -1,0 +1,112 @@
+"""A revision or a draft against its plan: the plan that holds for it, its hunks, and its risk."""
+
+import logging
+from typing import NamedTuple
+
+import msgspec
+from django.db import InterfaceError, OperationalError
+
+from index.queries.symbols import definition_of
+from index.queries.tests import tests_in
+from index.store.view import Index, index_of
+from patchdiff.canonical import digest_of
+from patchdiff.ledger.overlays import ChangedFile, changed_files, freeze
+from review.changes.models import Change, Revision
+from review.changes.revisions import files_of, shown_revision
+from review.changes.states import locked
+from review.checks.plan import Plan
+from review.checks.view import ChangeView
+from review.plans.derived import derived_plan
+from review.plans.hunks import Hunk, assigned, hunks_of
+from review.plans.models import StoredAssessment
+from review.plans.reach import risk_of_code, risk_of_plan
+from review.plans.risk import LEVELS, Risk, unknown_risk
+from review.plans.tags import tags_in
+from review.plans.versions import declared_plan
+from review.policy import Policy, policy_from
+from review.verify.checks import with_view
+
+logger = logging.getLogger(__name__)
+
+
+class Assessment(NamedTuple):
+    # The declared one, or else one derived from the diff.
+    plan: Plan
+    hunks: list[Hunk]
+    risk: Risk
+
+    @property
+    def by_capability(self) -> dict[str, list[Hunk]]:
+        """Every capability's id, in the plan's order, and last "" for the hunks that serve none."""
+        found: dict[str, list[Hunk]] = {capability.id: [] for capability in self.plan.capabilities} | {"": []}
+        for hunk in self.hunks:
+            found[hunk.capability].append(hunk)
+        return found
+
+
+def assessment_of(revision: Revision) -> Assessment:
+    """Made once, and again when a lead changes what risk means."""
+    change = revision.change
+    policy = policy_from(change.repository.policy)
+    settings = digest_of([policy.sensitive_areas, policy.medium_risk_files, policy.high_risk_files])
+    if row := StoredAssessment.objects.filter(revision=revision, settings=settings).first():
+        return msgspec.convert(row.document, Assessment)
+    found = _assess(change, revision.base, revision.snapshot, files_of(revision), declared_plan(revision), policy)
+    row = StoredAssessment(
+        revision=revision, risk=found.risk.level, settings=settings, document=msgspec.to_builtins(found)
+    )
+    StoredAssessment.objects.bulk_create(
+        [row], update_conflicts=True, update_fields=["risk", "settings", "document"], unique_fields=["revision"]
+    )
+    return found
+
+
+def current_assessment(change: Change) -> Assessment:
+    """Of the latest revision or, for a draft, of its files and of all that its plan has still to do."""
+    with locked(change):
+        revision = shown_revision(change)
+        files, snapshot = ([], "") if revision else (changed_files(change.overlay), freeze(change.overlay))
+    if revision:
+        return assessment_of(revision)
+    overlay, plan, policy = change.overlay, declared_plan(change), policy_from(change.repository.policy)
+    found = _assess(change, overlay.base, snapshot, files, plan, policy)
+    if plan is None:
+        return found
+    planned = risk_of_plan(plan, index_of(overlay.base), policy)
+    is_graver = LEVELS.index(planned.level) > LEVELS.index(found.risk.level)
+    return found._replace(risk=planned) if is_graver or not files else found
+
+
+def _assess(
+    change: Change, base: str, snapshot: str, files: list[ChangedFile], declared: Plan | None, policy: Policy
+) -> Assessment:
+    def work(view: ChangeView) -> Assessment:
+        hunks = hunks_of(view, tags_in(change.overlay, base, files))
+        plan = declared or derived_plan(view, hunks, change.title, _intents(change), _tests(after, files))
+        old_paths = {file.path: file.old_path for file in files}
+        return Assessment(plan, assigned(hunks, plan, old_paths), risk_of_code(view, hunks, before))
+
+    try:
+        before, after = index_of(base), index_of(snapshot)
+        return with_view(work, base, snapshot, files, policy, declared)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        # The gate asks for the risk, and must answer even so.
+        logger.exception("Assessing change %s broke down", change.pk)
+        return Assessment(declared or Plan(derived=True), [], unknown_risk(f"it ended in {type(error).__name__}"))
+
+
+def _intents(change: Change) -> dict[str, str]:
+    """Of the first transaction for each capability."""
+    named = change.overlay.transactions.filter(refusal="").exclude(capability="")
+    return dict(named.order_by("-pk").values_list("capability", "intent"))
+
+
+def _tests(index: Index, files: list[ChangedFile]) -> dict[tuple[str, str], list[str]]:
+    return {
+        (file.path, definition_of(index, test).qualified): ids
+        for file in files
+        for test, ids in tests_in(index, file.path).items()
+        if test.path == file.path
+    }
