@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "review.changes",
     "review.conversation",
     "review.decisions",
+    "review.plans",
     "review.publish",
     "review.rounds",
     "review.verify",

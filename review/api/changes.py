@@ -15,13 +15,19 @@ from patchdiff.trail.chain import events_of_change
 from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
 from review.changes import actions, models
 from review.changes.queries import change_numbered, visible_changes
+from review.checks.plan import Plan
 from review.decisions.gate import blockers
+from review.plans.reading import read_plan
 
 
 class NewChange(Shape):
     title = serializers.CharField(max_length=300)
     requirement = serializers.CharField(default="", allow_blank=True, max_length=100_000)
     base_commit = serializers.CharField(default="", allow_blank=True, max_length=300)
+    plan = serializers.JSONField(required=False, help_text="A plan, or its text as JSON or YAML.")
+
+    def validate_plan(self, given: Any) -> Plan:
+        return read_plan(given)
 
 
 class Submission(StrictShape):
@@ -39,6 +45,11 @@ class ChangeFilter(Paging):
 
 class Revision(Shape):
     number = serializers.IntegerField()
+    digest = serializers.CharField()
+
+
+class PlanVersion(Shape):
+    version = serializers.IntegerField()
     digest = serializers.CharField()
 
 
@@ -72,6 +83,7 @@ class Change(ChangeSummary):
     branch = serializers.CharField()
     base_snapshot = serializers.CharField()
     base_commit = serializers.CharField(allow_null=True)
+    plan = PlanVersion(allow_null=True)
     files = ChangedFile(many=True)
     blockers = Blocker(many=True)
 
@@ -105,6 +117,7 @@ def change_json(request: Request, change: models.Change) -> dict[str, Any]:
         "branch": change.branch,
         "base_snapshot": change.overlay.base,
         "base_commit": change.overlay.base_commit or None,
+        "plan": change.plan and {"version": change.plan.number, "digest": change.plan.digest},
         "files": [
             {
                 "path": file.path,

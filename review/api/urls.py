@@ -1,6 +1,17 @@
 from django.urls import path
 
-from review.api import changes, conversation, decisions, files, log, repositories, targets, transactions, verification
+from review.api import (
+    changes,
+    conversation,
+    decisions,
+    files,
+    log,
+    plans,
+    repositories,
+    targets,
+    transactions,
+    verification,
+)
 
 urlpatterns = [
     path("repos", repositories.list_repositories),
@@ -12,6 +23,10 @@ urlpatterns = [
     path("changes/<int:id>/submit", changes.submit_change),
     path("changes/<int:id>/abandon", changes.abandon_change),
     path("changes/<int:id>/trail", changes.list_events),
+    path("changes/<int:id>/plan", plans.plan),
+    path("changes/<int:id>/plan/versions", plans.list_versions),
+    path("changes/<int:id>/plan/hunks", plans.list_hunks),
+    path("changes/<int:id>/plan/reviews", plans.create_review),
     path("changes/<int:id>/file", files.read_file),
     path("changes/<int:id>/raw", files.read_raw),
     path("changes/<int:id>/diff", files.read_diff),

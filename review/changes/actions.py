@@ -15,13 +15,20 @@ from patchdiff.ledger.transactions import Logged, Proposal, commit
 from review.changes.models import Change, State
 from review.changes.revisions import create_revision
 from review.changes.states import MOVES, locked, move, note, require_state
+from review.checks.plan import Plan
+from review.plans.versions import add_version
 from review.rounds.comparison import Comparison
 from review.rounds.surveys import survey_of
 from review.verify.jobs import cancel_verifications, queue_verification
 
 
 def open_change(
-    actor: Actor, repository: Repository, title: str, requirement: str = "", base_commit: str = ""
+    actor: Actor,
+    repository: Repository,
+    title: str,
+    requirement: str = "",
+    base_commit: str = "",
+    plan: Plan | None = None,
 ) -> Change:
     root = Path(repository.path)
     if base_commit:
@@ -37,6 +44,8 @@ def open_change(
             overlay=overlay, title=title, requirement=requirement, author=actor.account, branch=branch
         )
         note(change, "change_opened", actor.name, title=title, base=base, base_commit=base_commit, branch=branch)
+        if plan:
+            add_version(actor, change, plan)
     return change
 
 

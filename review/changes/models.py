@@ -29,6 +29,8 @@ class Change(models.Model):
     state = models.TextField(choices=State.choices, default=State.DRAFT)
     # The latest one. While the change is a draft, the overlay may be ahead of it.
     revision = models.OneToOneField("Revision", models.PROTECT, null=True, related_name="+")
+    # The latest version, if it has a plan.
+    plan = models.OneToOneField("plans.PlanVersion", models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -55,6 +57,7 @@ class Revision(models.Model):
     snapshot = models.TextField()
     # `ChangedFile`s, as `revisions.files_of` reads them.
     files = JSONText()
+    plan = models.ForeignKey("plans.PlanVersion", models.PROTECT, null=True, related_name="+", db_index=False)
     submitted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -10,10 +10,11 @@ from patchdiff.ledger.checkpoints import add_checkpoint
 from patchdiff.ledger.overlays import ChangedFile, changed_files, entries_after, file_of
 from patchdiff.ledger.snapshots import Entry, derive
 from review.changes.models import Change, Revision, State
+from review.plans.models import PlanVersion
 
 
-def revision_digest(base: str, files: list[ChangedFile]) -> str:
-    return digest_of({"base": base, "files": entries_after(files), "plan": None})
+def revision_digest(base: str, files: list[ChangedFile], plan: PlanVersion | None = None) -> str:
+    return digest_of({"base": base, "files": entries_after(files), "plan": plan and plan.digest})
 
 
 def create_revision(change: Change, files: list[ChangedFile], by: Account) -> Revision:
@@ -24,10 +25,11 @@ def create_revision(change: Change, files: list[ChangedFile], by: Account) -> Re
     return Revision.objects.create(
         change=change,
         number=change.revision.number + 1 if change.revision else 1,
-        digest=revision_digest(base, files),
+        digest=revision_digest(base, files, change.plan),
         base=base,
         snapshot=snapshot,
         files=[astuple(file) for file in files],
+        plan=change.plan,
         submitted_by=by,
     )
 

@@ -35,7 +35,7 @@ def locked(change: Change) -> Iterator[None]:
     with transaction.atomic():
         # The same lock that a ledger transaction takes first.
         overlay = Overlay.objects.select_for_update(of=["self"]).select_related("repository").get(pk=change.pk)
-        change.refresh_from_db(from_queryset=Change.objects.select_related("author", "revision"))
+        change.refresh_from_db(from_queryset=Change.objects.select_related("author", "revision", "plan"))
         change.overlay = overlay
         yield
 

@@ -6,6 +6,7 @@ from review.changes.models import Change, Revision, State
 from review.changes.states import move
 from review.conversation.queries import unresolved
 from review.decisions.models import Verdict, Waiver
+from review.plans.demands import approvals_needed, demands_on, unmet_by
 from review.policy import policy_from
 from review.verify.jobs import queue_verification
 from review.verify.models import Finding, Verification
@@ -54,7 +55,8 @@ def blockers(change: Change) -> list[Blocker]:
     if not change.is_open or change.state == State.APPROVED:
         return []
     if change.state == State.DRAFT or revision is None:
-        return [Blocker("not_submitted", "The latest edits are not submitted")]
+        sent_back = [Blocker(*unmet) for unmet in unmet_by(change.plan, [])]
+        return [*sent_back, Blocker("not_submitted", "The latest edits are not submitted")]
     if change.state == State.VERIFYING:
         return [Blocker("verification_pending", "Verification has not finished")]
     severities = [finding.severity for finding in open_findings(latest_verification(revision))]
@@ -67,7 +69,9 @@ def blockers(change: Change) -> list[Blocker]:
         found.append(Blocker("threads_unresolved", _count(threads, "unresolved thread")))
     if confirms := severities.count("confirm"):
         found.append(Blocker("confirmation_required", f"{_count(confirms, 'finding')} to confirm"))
-    if (missing := policy_from(change.repository.policy).approvals - len(approvers(revision))) > 0:
+    demands = demands_on(change, revision)
+    found += [Blocker(*unmet) for unmet in unmet_by(revision.plan, demands)]
+    if (missing := approvals_needed(policy_from(change.repository.policy), demands) - len(approvers(revision))) > 0:
         found.append(Blocker("approval_required", f"{_count(missing, 'approval')} needed"))
     return found
 

@@ -8,6 +8,7 @@ from rapidfuzz import process
 
 from patchdiff.errors import Malformed
 from review.policy.decisions import DecisionPolicy
+from review.policy.plans import PlanPolicy
 from review.policy.setting import read_value
 from review.policy.verification import VerificationPolicy
 
@@ -15,6 +16,7 @@ from review.policy.verification import VerificationPolicy
 @dataclass(frozen=True)
 class Policy(
     DecisionPolicy,
+    PlanPolicy,
     VerificationPolicy,
 ):
     """Each base is one section of the policy's page, headed by its docstring."""
