@@ -8,7 +8,7 @@ from index.resolve.base import LanguageResolver
 from index.resolve.memo import TooDeep
 from index.resolve.model import Imported, Reason, Resolution, Source, Symbol, Use
 from index.resolve.registry import RESOLVERS
-from index.resolve.values import Is, Values
+from index.resolve.values import Is, Value, Values
 
 Answer = TypeVar("Answer")
 
@@ -75,6 +75,14 @@ class Resolver:
     def bases(self, symbol: Symbol) -> list[Symbol]:
         """Those within the repository."""
         return _symbols(lambda: self._of(symbol.path).bases(symbol))
+
+    def lineage(self, symbol: Symbol) -> list[Value]:
+        """The class and its ancestors in the order of look-up, with those that are external or unknown."""
+        return _listed(lambda: self._of(symbol.path).lineage(symbol))
+
+    def receivers(self, path: str, reference: Reference) -> list[Value]:
+        """What may stand before the dot."""
+        return _listed(lambda: self._of(path).evaluate(path, reference.receiver))
 
     def ancestors(self, symbol: Symbol) -> list[Symbol]:
         language = self._of(symbol.path)

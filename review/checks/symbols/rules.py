@@ -1,0 +1,130 @@
+"""Each altered definition against its uses. What is certain blocks; what is not waits for a person's answer."""
+
+from typing import Any, NamedTuple
+
+from index.answers.keys import TARGET, Remembered
+from patchdiff.canonical import digest_of
+from review.checks.finding import Found, Gap
+from review.checks.rule import Kind, Results, rule
+from review.checks.symbols.altered import altered, suspects
+from review.checks.symbols.calls import unfit
+from review.checks.symbols.concerns import DANGLING_REFERENCE, MISSING_SYNC, UNRESOLVED_IMPORT, Candidate, Concern
+from review.checks.symbols.dangling import dangling
+from review.checks.symbols.overrides import heirs
+from review.checks.symbols.sites import RESOLVED, version_of
+from review.checks.view import ChangeView, shared
+
+MAX_BLOCKS = 200
+MAX_QUEUED = 500
+MAX_CANDIDATES = 30
+MAX_NAMED = 10
+AMBIGUOUS_REFERENCE = Kind(
+    "ambiguous_reference",
+    "confirm",
+    "References that may mean a definition whose contract changed, and would then break. One finding for all of them.",
+    "Adapt those that mean it. A reviewer answers the rest under Ambiguities, or accepts them together.",
+)
+
+
+class Queued(NamedTuple):
+    concern: Concern
+    key: str
+    about: str
+    # The answer that settles it.
+    answer: Remembered | None
+
+    @property
+    def why(self) -> str:
+        doubts = [found.problem.doubt for found in self.concern.candidates if found.problem]
+        return self.concern.unsure or next(filter(None, doubts), "")
+
+    def as_json(self) -> dict[str, Any]:
+        concern = self.concern
+        candidates = [
+            found._asdict() | {"problem": found.problem.message if found.problem else None}
+            for found in concern.candidates[:MAX_CANDIDATES]
+        ]
+        place = {"path": concern.path, "line": concern.line, "column": concern.column, "name": concern.name}
+        return place | {"why": self.why, "candidates": candidates}
+
+
+@shared
+def concerns(change: ChangeView) -> list[Concern]:
+    found = [dangling(change, site) or unfit(change, site) for site in change.in_time(suspects(change))]
+    by_place = {(one.path, one.line, one.column): one for one in [*heirs(change), *filter(None, found)]}
+    return [by_place[place] for place in sorted(by_place)]
+
+
+def _is_certain(concern: Concern) -> bool:
+    problem = concern.candidates[0].problem
+    return not concern.unsure and problem is not None and not problem.doubt
+
+
+@shared
+def queued(change: ChangeView) -> list[Queued]:
+    """The concerns that take a person, answered or not."""
+    found = []
+    for concern in change.in_time(concern for concern in concerns(change) if not _is_certain(concern)):
+        # Without lines, which move.
+        about = digest_of(
+            [[one.symbol, one.signature, one.problem.kind.code] for one in _troubled(concern) if one.problem]
+        )
+        answer = change.answers.get(key := concern.key())
+        found.append(Queued(concern, key, about, answer if answer and _settles(answer, concern, about) else None))
+    return found
+
+
+def _troubled(concern: Concern) -> list[Candidate]:
+    return [found for found in concern.candidates if found.problem]
+
+
+def _settles(answer: Remembered, concern: Concern, about: str) -> bool:
+    """What a place means holds for any change. Whether it must adapt was said of one contract only."""
+    troubled = [found for found in _troubled(concern) if found.symbol not in answer.ruled_out]
+    if answer.about == about or not troubled:
+        return True
+    picked = next((found for found in concern.candidates if found.symbol == answer.target), None)
+    return picked is not None and not (picked.problem and picked.problem.doubt)
+
+
+def _block(concern: Concern, cause: Candidate, answer: Remembered | None = None) -> Found:
+    assert cause.problem
+    message = cause.problem.message + (f" {answer.by} answered that this place means it." if answer else "")
+    return cause.problem.kind.found(message, concern.path, concern.line, symbol=cause.symbol, column=concern.column)
+
+
+def _blocks(change: ChangeView) -> list[Found]:
+    found = [_block(concern, concern.candidates[0]) for concern in concerns(change) if _is_certain(concern)]
+    for item in queued(change):
+        if item.answer and item.answer.choice == TARGET:
+            picked = (one for one in _troubled(item.concern) if one.symbol == item.answer.target)
+            found += [_block(item.concern, one, item.answer) for one in picked][:1]
+    return found
+
+
+def _confirmation(change: ChangeView, waiting: list[Queued]) -> Found:
+    first, count = waiting[0].concern, len(waiting)
+    names = list(dict.fromkeys(f"`{_troubled(item.concern)[0].symbol.rpartition(':')[2]}`" for item in waiting))
+    listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    lines = [f"{count} {'place' if count == 1 else 'places'} may depend on {listed}, and may no longer work."]
+    for item in waiting[:MAX_NAMED]:
+        path, line = item.concern.path, item.concern.line
+        code = "".join(version_of(change, change.after, path).lines[line - 1 : line]).strip()[:100]
+        lines.append(f"{path}:{line}: {code} ({item.why})")
+    places = [f"{item.concern.path}:{item.concern.line}" for item in waiting[:MAX_QUEUED]]
+    return AMBIGUOUS_REFERENCE.found("\n".join(lines), first.path, first.line, subject="references", places=places)
+
+
+@rule("the uses of changed definitions", UNRESOLVED_IMPORT, DANGLING_REFERENCE, MISSING_SYNC, AMBIGUOUS_REFERENCE)
+def symbols(change: ChangeView) -> Results:
+    blocks = _blocks(change)
+    yield from blocks[:MAX_BLOCKS]
+    if len(blocks) > MAX_BLOCKS:
+        rest = blocks[MAX_BLOCKS:]
+        yield MISSING_SYNC.found(f"{len(rest):,} more places are broken, from {rest[0].path} on.", subject="more")
+    if waiting := [item for item in queued(change) if not item.answer]:
+        yield _confirmation(change, waiting)
+    contracts = altered(change)
+    sources = (change.before.facts(symbol.path) for symbol in [*contracts.gone, *contracts.reshaped.values()])
+    for language in sorted({facts.language for facts in sources if facts} - set(RESOLVED)):
+        yield Gap(f"the uses of changed definitions in {language}", "References there are matched by name alone.")
