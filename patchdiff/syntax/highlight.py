@@ -8,6 +8,8 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Token, _TokenType
 
+from patchdiff.credentials import redacted
+
 # Beyond these a file is shown plain: it is generated or minified, and some lexers take minutes over it.
 MAX_CHARACTERS = 600_000
 MAX_LINE_CHARACTERS = 5000
@@ -49,7 +51,11 @@ def _lexer(name: str) -> Lexer | None:
 
 @lru_cache(maxsize=128)
 def highlight(path: str, text: str) -> list[list[Piece]]:
-    """The pieces of each line of `text`, without line ends. Joined, they are the text again."""
+    """The pieces of each line of `text`, without line ends. Joined, they are the text again.
+
+    Credentials are hidden here, since this is how every page shows source text.
+    """
+    text = redacted(text)
     plain = text.split("\n")
     lexer = _lexer(posixpath.basename(path))
     if lexer and len(text) <= MAX_CHARACTERS and max(map(len, plain)) <= MAX_LINE_CHARACTERS:

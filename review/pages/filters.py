@@ -3,6 +3,7 @@
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
+from patchdiff.credentials import redacted
 from review.conversation.markdown import markdown_html, suggestions_in
 from review.conversation.models import Thread
 from review.diff.markup import MAX_SHOWN_CHARACTERS, text_html
@@ -11,6 +12,7 @@ from review.pages.shown import Shown
 from review.verify.models import Finding
 
 register = template.Library()
+register.filter(redacted)
 
 
 @register.filter
@@ -21,7 +23,7 @@ def markdown(text: str, thread: Thread | None = None) -> SafeString:
 @register.filter
 def visible(text: str) -> SafeString:
     """A path or a line of code, with its invisible characters spelled out."""
-    return mark_safe(text_html(text[:MAX_SHOWN_CHARACTERS]))
+    return mark_safe(text_html(redacted(text)[:MAX_SHOWN_CHARACTERS]))
 
 
 @register.filter
