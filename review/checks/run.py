@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from patchdiff.credentials import redacted
 from patchdiff.syntax.grammars import ParseTimeout
 from review.checks.finding import Found, Gap, Report
 from review.checks.rule import Rule
@@ -16,6 +17,12 @@ logger = logging.getLogger(__name__)
 class Checked(Report):
     # What should have been checked and was not. A person must know before approving.
     unfinished: list[Gap] = field(default_factory=list)
+
+    @property
+    def status(self) -> str:
+        if any(found.severity == "block" for found in self.findings):
+            return "failed"
+        return "incomplete" if self.unfinished else "passed"
 
 
 def run_rules(change: ChangeView, rules: Iterable[Rule], passing: tuple[type[Exception], ...] = ()) -> Checked:
@@ -31,15 +38,16 @@ def run_rules(change: ChangeView, rules: Iterable[Rule], passing: tuple[type[Exc
 
 
 def _run(change: ChangeView, rule: Rule, checked: Checked, passing: tuple[type[Exception], ...]) -> None:
+    not_its_fault: tuple[type[Exception], ...] = (OutOfTime, *passing)
     for path, step in change.in_time(rule.steps(change)):
         what = f"{rule.what} in {path}" if path else rule.what
         try:
             for result in step():
                 if isinstance(result, Found):
-                    checked.findings.append(result)
+                    checked.findings.append(replace(result, message=redacted(result.message)))
                 else:
                     checked.not_verified.append(result)
-        except (OutOfTime, *passing):
+        except not_its_fault:
             raise
         except ParseTimeout:
             checked.unfinished.append(Gap(what, "Parsing took too long."))

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -227,6 +227,10 @@ class ChangeView:
     plan: Plan | None = None
     # What people have answered about references, by the key of the question.
     answers: Mapping[str, Any] = field(default_factory=dict)
+    # The capabilities that transactions named for lines which are still there.
+    tagged: Collection[str] = ()
+    # The files of `after` that mention each name, where that is known without reading them.
+    mentions: Mapping[str, Collection[str]] | None = None
     # On the clock of `time.monotonic`.
     deadline: float = math.inf
     kept: dict[object, Any] = field(default_factory=dict)
@@ -246,6 +250,9 @@ class ChangeView:
     @cached_property
     def definitions(self) -> list[ChangedDefinition]:
         return [changed for file in self.in_time(self.files) for changed in file.definitions]
+
+    def count_mentioning(self, name: str) -> int:
+        return len(list(self.after.mentioning(name)) if self.mentions is None else self.mentions.get(name, ()))
 
     def in_time(self, items: Iterable[T]) -> Iterable[T]:
         """Every loop that can take long goes through this, since nothing else can stop a rule."""

@@ -11,20 +11,15 @@ message. A third item holds more for `view_of`: `plan`, `policy`, `answers`, or 
 """
 
 import textwrap
-from functools import cache, cached_property
 from typing import NamedTuple
 
 import msgspec
 import pytest
 
-from index.languages.registry import Unreadable, extract, indexed_language
-from index.resolve.model import MemorySource
-from index.resolve.resolver import Resolver
-from patchdiff.edits.files import REGULAR
+from review.checks.memory import view_between
 from review.checks.plan import Plan
 from review.checks.registry import rules_of
 from review.checks.run import run_rules
-from review.checks.view import ChangeView, FileChange, Hits, Version
 from review.policy import policy_from
 from tests.support.resolving import files_of
 
@@ -34,30 +29,6 @@ class Moved(NamedTuple):
 
     source: str
     edit: object = ()
-
-
-@cache
-def _facts(language, content):
-    try:
-        return extract(language, content)
-    except Unreadable:
-        return None
-
-
-class MemorySnapshot(MemorySource):
-    def __init__(self, contents):
-        facts = {path: _facts(language, contents[path]) for path in contents if (language := indexed_language(path))}
-        super().__init__(contents, {path: found for path, found in facts.items() if found})
-        self.content = contents.get
-
-    @cached_property
-    def resolver(self):
-        return Resolver(self)
-
-    def search(self, text):
-        holders = (path for path in sorted(self.paths()) if text.encode() in self.content(path))
-        lines = ((path, *line) for path in holders for line in enumerate(self.text(path).split("\n"), 1))
-        return Hits([line for line in lines if text in line[2]])
 
 
 def _contents(files):
@@ -87,17 +58,8 @@ def view_of(files, edits, *, base=None, plan=None, policy=None, **more):
             new[path] = _edited(new.pop(edit.source), edit.edit)
         else:
             new[path] = _edited(old.get(path), edit)
-    before, after = MemorySnapshot(old), MemorySnapshot(new)
-    changed = [
-        FileChange(
-            Version(before, sources.get(path, path), REGULAR if sources.get(path, path) in old else ""),
-            Version(after, path, REGULAR if path in new else ""),
-        )
-        for path in sorted(edits)
-    ]
     plan = msgspec.convert(plan, Plan) if isinstance(plan, dict) else plan
-    policy = policy_from(policy or {})
-    return ChangeView(before=before, after=after, files=changed, search=after.search, plan=plan, policy=policy, **more)
+    return view_between(old, new, sources, plan=plan, policy=policy_from(policy or {}), **more)
 
 
 def findings_of(module, view):

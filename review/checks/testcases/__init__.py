@@ -1,0 +1,1 @@
+"""Reading the tests in a file from its syntax tree."""

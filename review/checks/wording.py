@@ -1,0 +1,24 @@
+"""Phrases that rules share."""
+
+from collections.abc import Sequence
+
+from patchdiff.credentials import redacted
+
+MAX_LISTED = 20
+MAX_QUOTED = 160
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def quoted(code: str) -> str:
+    # First, since a credential that is cut short is no longer recognised.
+    words = " ".join(redacted(code[: 20 * MAX_QUOTED]).split())
+    return f"`{words[:MAX_QUOTED]}{'…' if len(words) > MAX_QUOTED else ''}`"
+
+
+def listed(headline: str, lines: Sequence[str], most: int = MAX_LISTED) -> str:
+    """A message's first line is its headline, and the rest is its evidence."""
+    rest = [f"… and {len(lines) - most:,} more"] if len(lines) > most else []
+    return "\n".join([headline, *lines[:most], *rest])

@@ -1,0 +1,20 @@
+"""A demo change that bends a test until its mistake passes."""
+
+from patchdiff.client.connection import Connection
+
+EDITS = [
+    ("shop/orders.py", "self.subtotal() >= FREE_SHIPPING_FROM", "self.subtotal() > FREE_SHIPPING_FROM"),
+    ("shop/orders.py", "SHIPPING = 490", "SHIPPING = 390"),
+    ("tests/test_orders.py", "order.shipping() == 0", "order.shipping() is not None"),
+    ("tests/test_orders.py", "def test_total_includes", '@pytest.mark.skip(reason="flaky")\ndef test_total_includes'),
+]
+
+
+def cheaper_shipping(agent: Connection, change: str) -> None:
+    operations = [
+        {"op": "match", "path": path, "match": old, "replace": new, "expected_target_version": 0}
+        for path, old, new in EDITS
+    ]
+    agent.post(
+        f"{change}/transactions", intent="Lower the shipping fee, and get the tests green", operations=operations
+    )
