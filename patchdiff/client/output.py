@@ -51,6 +51,11 @@ def verification_text(verification: dict[str, Any]) -> str:
         lines.append("  The tests ran outside the sandbox, as a lead chose for this repository.")
     elif verification["network"] == "on":
         lines.append("  The tests had the network, as a lead chose for this repository.")
+    return "\n".join(lines + findings_lines(verification))
+
+
+def findings_lines(verification: dict[str, Any]) -> list[str]:
+    lines = []
     for finding in verification["findings"]:
         place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
         lines.append(f"  {finding['severity']} {finding['code']} {place}".rstrip())
@@ -58,7 +63,7 @@ def verification_text(verification: dict[str, Any]) -> str:
         if frame := finding["details"].get("frame"):
             lines.append(f"    in the change: {frame['path']}:{frame['line']}: {frame['source']}")
     lines += [f"  not verified: {gap['what']} ({gap['why']})" for gap in verification["not_verified"]]
-    return "\n".join(lines)
+    return lines
 
 
 TEST_LABELS = {

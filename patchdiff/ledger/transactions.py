@@ -4,7 +4,9 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.db import transaction
+from django.utils.module_loading import import_string
 
 from patchdiff.accounts.access import Actor
 from patchdiff.canonical import digest_of
@@ -104,6 +106,8 @@ def speculate(overlay: Overlay, proposal: Proposal, *, locking: bool = False) ->
         paths = {path for operation in operations for path in (operation.path, operation.to) if path}
         tree = Heads(overlay, base, paths, reset=proposal.reset, lock=locking)
         outcome = apply(tree, operations, tree.versions)
+        for veto in settings.PATCHDIFF_VETOES:
+            import_string(veto)(tree, outcome)
     except Refusal as refusal:
         _say_who_moved_it(overlay, refusal)
         raise

@@ -1,19 +1,24 @@
 """The first layer: the checks that run none of the change's code."""
 
 import math
+import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError
 
 from index.queries.search import search
 from index.store.view import Index, index_of, query
-from patchdiff.ledger.overlays import ChangedFile
+from patchdiff.ledger.overlays import ChangedFile, changed_files, freeze
+from review.changes.models import Change
+from review.changes.states import locked
 from review.checks.plan import Plan
 from review.checks.registry import RULES
 from review.checks.run import Checked, run_rules
 from review.checks.view import ChangeView, FileChange, Hits, Version
-from review.policy import Policy
+from review.plans.tags import tags_in
+from review.plans.versions import declared_plan
+from review.policy import Policy, policy_from
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER
 from review.verify.evidence import Evidence
@@ -31,6 +36,7 @@ def with_view(
     policy: Policy,
     plan: Plan | None = None,
     deadline: float = math.inf,
+    **more: Any,
 ) -> T:
     """The view holds the locks of both indexes, so it is good only while `work` runs."""
     before, after = index_of(base), index_of(snapshot)
@@ -51,6 +57,8 @@ def with_view(
         policy=policy,
         plan=plan,
         deadline=deadline,
+        mentions=after.catalogue.mentioning,
+        **more,
     )
     # In one order, since a revert has the same two snapshots the other way round.
     first, second = sorted((before, after), key=lambda index: index.snapshot)
@@ -66,10 +74,28 @@ def check(change: ChangeView) -> Checked:
     return run_rules(change, RULES, passing=(OperationalError, InterfaceError))
 
 
+def check_state(
+    change: Change, base: str, snapshot: str, files: list[ChangedFile], plan: Plan | None, deadline: float
+) -> Checked:
+    tags = tags_in(change.overlay, base, files).values() if plan else ()
+    tagged = {tag for file in tags for tag in (*file.written.values(), *file.removed.values(), file.last) if tag}
+    policy = policy_from(change.repository.policy)
+    return with_view(check, base, snapshot, files, policy, plan, deadline, tagged=tagged)
+
+
+def check_draft(change: Change) -> Checked:
+    """The change as it stands, whatever its state."""
+    with locked(change):
+        base, snapshot, files = change.overlay.base, freeze(change.overlay), changed_files(change.overlay)
+    deadline = time.monotonic() + policy_from(change.repository.policy).checks_seconds
+    return check_state(change, base, snapshot, files, declared_plan(change), deadline)
+
+
 def run_checks(evidence: Evidence) -> str:
-    checked = with_view(
-        check, evidence.base, evidence.snapshot, evidence.files, evidence.policy, None, evidence.clock.deadline
-    )
+    revision = evidence.revision
+    assert revision
+    state = (evidence.base, evidence.snapshot, evidence.files, declared_plan(revision))
+    checked = check_state(revision.change, *state, evidence.clock.deadline)
     evidence.findings += checked.findings
     evidence.not_verified += checked.not_verified
     for gap in checked.unfinished:
