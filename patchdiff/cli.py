@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from patchdiff.client.check import check
 from patchdiff.client.index import index
 from patchdiff.client.submit import submit
 from patchdiff.client.verify import verify
@@ -27,6 +28,7 @@ def commands() -> None:
     """The gate between coding agents and a git repository."""
 
 
+commands.add_command(check)
 commands.add_command(index)
 commands.add_command(submit)
 commands.add_command(verify)

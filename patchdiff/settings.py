@@ -150,6 +150,8 @@ CELERY_IMPORTS = ["patchdiff.ledger.tasks", "review.verify.tasks"]
 # Functions that each worker calls every few seconds.
 PATCHDIFF_SWEEPS = ["patchdiff.server.health.beat", "index.watch.keep_watching", "review.verify.jobs.resend_lost"]
 PATCHDIFF_SWEEP_SECONDS = 2
+# Each is given the tree and the outcome of a transaction or preview, and may raise a Refusal.
+PATCHDIFF_VETOES = ["review.fixes.vetoes.refuse_by_policy"]
 # A change is compacted after so many checkpoints; with 0, never.
 PATCHDIFF_COMPACT_AFTER = int(os.environ.get("PATCHDIFF_COMPACT_AFTER") or 10)
 # What `patchdiff doctor` looks at.

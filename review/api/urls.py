@@ -2,6 +2,7 @@ from django.urls import path
 
 from review.api import (
     changes,
+    checks,
     conversation,
     decisions,
     files,
@@ -42,6 +43,8 @@ urlpatterns = [
     path("changes/<int:id>/replay", targets.replay),
     path("targets/<uuid:id>", targets.show_target),
     path("purges", log.purge_secret),
+    path("changes/<int:id>/checks", checks.show_checks),
+    path("changes/<int:id>/fixes", checks.create_fix),
     path("changes/<int:id>/verification", verification.show_verification),
     path("changes/<int:id>/test-runs", verification.create_test_run),
     path("changes/<int:id>/test-runs/<int:run>", verification.show_test_run),

@@ -6,6 +6,17 @@ from review.checks.rule import Rule
 
 MODULES = [
     "syntax",
+    "secrets",
+    "weakened_tests",
+    "deletions",
+    "dependencies",
+    "interfaces",
+    "infrastructure",
+    "schema",
+    "layers",
+    "scope",
+    "leftovers",
+    "formatting",
 ]
 
 

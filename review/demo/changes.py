@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from patchdiff.client.connection import Connection
+from review.demo.bent import cheaper_shipping
 from review.demo.layers import remove_products
 from review.demo.round import coupons
 
@@ -98,6 +99,8 @@ REMOVE_PRODUCTS = DemoChange(
     "Let customers remove a product", "A product can be taken out of an order until that is paid.", remove_products
 )
 
+CHEAPER_SHIPPING = DemoChange("Lower the shipping fee", "Shipping costs 3.90 from now on.", cheaper_shipping)
+
 COUPONS = DemoChange("Add coupon codes", "A coupon takes a percentage off the goods of an order.", coupons)
 
-CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES, COUPONS, REMOVE_PRODUCTS]
+CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES, COUPONS, REMOVE_PRODUCTS, CHEAPER_SHIPPING]

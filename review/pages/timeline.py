@@ -25,6 +25,7 @@ SENTENCES = {
     "thread_resolved": "resolved a thread",
     "thread_reopened": "reopened a thread",
     "suggestion_applied": "applied a suggestion",
+    "fix_applied": "had the server make a fix: {intent}",
     "plan_set": "set plan {version}",
     "plan_reviewed/approve": "approved plan {version}",
     "plan_reviewed/request_changes": "sent plan {version} back",

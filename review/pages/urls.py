@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.pages import change, conversation, decisions, diff, inbox, repositories, runs
+from review.pages import change, conversation, decisions, diff, fixes, inbox, repositories, runs
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -17,6 +17,7 @@ urlpatterns = [
     path("changes/<int:number>/threads/<int:thread>", conversation.answer_thread, name="thread"),
     path("changes/<int:number>/comments/<int:comment>", conversation.change_draft, name="comment"),
     path("changes/<int:number>/comments/<int:comment>/apply", conversation.apply, name="comment-apply"),
+    path("changes/<int:number>/findings/<int:finding>/fix", fixes.fix, name="finding-fix"),
     path("changes/<int:number>/review-form", decisions.review_form, name="change-review-form"),
     path("changes/<int:number>/review", decisions.review, name="change-review"),
     path("changes/<int:number>/publish", decisions.publish_change, name="change-publish"),

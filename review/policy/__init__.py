@@ -7,6 +7,7 @@ import msgspec
 from rapidfuzz import process
 
 from patchdiff.errors import Malformed
+from review.policy.checks import ChecksPolicy
 from review.policy.decisions import DecisionPolicy
 from review.policy.plans import PlanPolicy
 from review.policy.setting import read_value
@@ -17,6 +18,7 @@ from review.policy.verification import VerificationPolicy
 class Policy(
     DecisionPolicy,
     PlanPolicy,
+    ChecksPolicy,
     VerificationPolicy,
 ):
     """Each base is one section of the policy's page, headed by its docstring."""
