@@ -7,15 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from patchdiff.canonical import digest_of
-from patchdiff.edits.patches.write import write_file_diff
-from patchdiff.ledger.overlays import file_of
-from patchdiff.ledger.snapshots import entry_at, manifest
-from review.checks.finding import Found
+from patchdiff.ledger.snapshots import manifest
+from review.checks.dependencies import dependency_findings
+from review.checks.manifests import GO, NODE, PYTHON, manifest_kind
 from review.policy.verification import SuiteSetting
 from review.verify.attribution import incomplete
+from review.verify.checks import with_view
 from review.verify.choice import choose_suites
 from review.verify.evidence import Evidence
-from review.verify.manifests import GO, NODE, PYTHON, manifest_kind
 from review.verify.results import short
 from review.verify.sandbox.built import built
 from review.verify.sandbox.workspace import CannotRun
@@ -35,8 +34,10 @@ done
 
 
 def run_dependencies_layer(evidence: Evidence) -> str:
-    findings = {path: _finding(evidence, path) for path in evidence.altered}
-    evidence.findings += findings.values()
+    due = with_view(dependency_findings, evidence.base, evidence.snapshot, evidence.files, evidence.policy)
+    findings = {path: found for found in due for path in found.details["paths"]}
+    # The checks have reported them already, unless this is a run of tests on a draft.
+    evidence.findings += [found for found in due if all(found.key != known.key for known in evidence.findings)]
     for setting in choose_suites(evidence):
         if not (paths := [path for path in evidence.altered if _concerns(evidence, setting, path)]):
             continue
@@ -59,15 +60,6 @@ def run_dependencies_layer(evidence: Evidence) -> str:
                 incomplete(evidence, what, obstacle.message, obstacle.next_action)
     is_installed = evidence.installed and all(evidence.installed.values())
     return f"{counted(len(findings), 'manifest')} changed" + (", and installed apart" if is_installed else "")
-
-
-def _finding(evidence: Evidence, path: str) -> Found:
-    before, after = (entry_at(snapshot, path) for snapshot in (evidence.base, evidence.snapshot))
-    diff = write_file_diff(path, file_of(before, path), path, file_of(after, path)).decode(errors="replace")
-    lines = [line for line in diff.partition("\n@@")[2].split("\n")[1:] if line.startswith(("+", "-"))]
-    message = f"{path} changes the project's dependencies.\n" + short("\n".join(lines))
-    advice = "Check each package's name and version. Once confirmed, its code is downloaded and run."
-    return Found("dependency_change", "confirm", message, advice, path, subject=after.blob if after else "deleted")
 
 
 def _concerns(evidence: Evidence, setting: SuiteSetting, path: str) -> bool:

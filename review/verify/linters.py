@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from review.verify.manifests import GO, NODE, PYTHON
+from review.checks.manifests import GO, NODE, PYTHON
 from review.verify.sources import text_at
 
 

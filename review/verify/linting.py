@@ -11,11 +11,11 @@ from typing import NamedTuple
 from patchdiff.canonical import digest_of
 from patchdiff.ledger.snapshots import entry_at
 from review.checks.finding import Found, Gap
+from review.checks.manifests import GO
 from review.verify.attribution import capped
 from review.verify.evidence import Evidence
 from review.verify.go_cache import FOR_VET, with_go_cache
 from review.verify.linters import LINTERS, Diagnostic, Linter
-from review.verify.manifests import GO
 from review.verify.models import Run
 from review.verify.results import COLOURS, short
 from review.verify.sandbox.workspace import CannotRun
