@@ -1,4 +1,4 @@
-"""The index's tables. All of it can be made again from the ledger."""
+"""The index's tables. All of it can be made again, from the ledger or by running the tests."""
 
 from django.db import models
 
@@ -30,3 +30,18 @@ class Update(models.Model):
     done = models.IntegerField(default=0)
     total = models.IntegerField(default=0)
     progressed_at = models.DateTimeField(null=True)
+
+
+class Covered(models.Model):
+    """The lines that one suite's tests ran in one version of a file."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="+", db_index=False)
+    path = models.TextField()
+    suite = models.TextField()
+    blob = models.TextField()
+    # An `index.coverage.FileCoverage`, compressed.
+    lines = models.BinaryField()
+    recorded_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "path", "suite", "blob"], name="covered_once")]

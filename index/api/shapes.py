@@ -108,7 +108,7 @@ class IndexMember(IndexDefinition):
 
 class IndexTest(IndexTarget):
     id = CharField()
-    source = CharField(help_text="`calls` or `imports`.")  # type: ignore[assignment]
+    source = CharField(help_text="`coverage`, `calls` or `imports`.")  # type: ignore[assignment]
     hops = IntegerField()
 
 

@@ -16,7 +16,8 @@ from index.queries.health import health
 from index.queries.search import search
 from index.queries.selfcheck import selfcheck
 from index.queries.symbols import definitions, describe, label, paths_under
-from index.queries.tests import Tests, tests_of, tests_of_file
+from index.queries.tests import Tests, tests_of, tests_of_file, with_coverage
+from index.resolve.model import Symbol
 from index.store.view import Index
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.errors import Malformed
@@ -114,7 +115,7 @@ def list_members(request: Request, name: str) -> Response:
 @api_view(["GET"])
 def list_tests(request: Request, name: str) -> Response:
     """The tests that reach a symbol or a file."""
-    _, index, query = asked(request, name, shapes.TestsQuery)
+    repository, index, query = asked(request, name, shapes.TestsQuery)
     tests: Tests
     if "symbol" in query:
         wanted = f"{query['path']}:{query['symbol']}" if "path" in query else query["symbol"]
@@ -122,13 +123,13 @@ def list_tests(request: Request, name: str) -> Response:
         tests, about = tests_of(index, symbols), about_symbol(index, wanted, symbols)
     elif "path" in query:
         path, about = _file(index, query["path"])
-        tests = tests_of_file(index, path)
+        tests, symbols = tests_of_file(index, path), [Symbol(path, 0)]
     else:
         raise Malformed("request_malformed", "The query names nothing.", "Give `symbol` or `path`.")
     return listed(
         request,
         index,
-        tests.found,
+        with_coverage(tests, repository, index, symbols).found,
         lambda test: {"id": test.id, "source": test.source, "hops": test.hops} | target_json(index, test.symbol),
         about,
         WALK_CUT if tests.truncated else "",

@@ -1,14 +1,17 @@
-"""The tests that reach a symbol or a file, by references and by imports."""
+"""The tests that reach a symbol or a file, by coverage, by references and by imports."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import NamedTuple
 
+from index.coverage import AT_IMPORT, coverage_of
 from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS
 from index.queries.graph import impact, import_graph
 from index.queries.symbols import definition_of
 from index.resolve.model import Symbol
 from index.store.view import Index, query
+from patchdiff.ledger.models import Repository
 from patchdiff.ledger.snapshots import folder_listing
 
 CALL_HOPS = 6
@@ -18,7 +21,8 @@ class ReachingTest(NamedTuple):
     # As its runner names it, without parameters. For a file in which no single test is known, the path.
     id: str
     symbol: Symbol
-    # "calls": a chain of references leads from the test to the code. "imports": only its file's imports do.
+    # "coverage": it was seen to run the code. "calls": a chain of references leads from the test to the code.
+    # "imports": only its file's imports do.
     source: str
     hops: int
 
@@ -46,6 +50,51 @@ def _with_contents(index: Index, symbol: Symbol) -> list[Symbol]:
 
 def tests_of(index: Index, symbols: Iterable[Symbol]) -> Tests:
     """Those that call come first, then those whose files import, at any distance; each kind nearest first."""
+    symbols = list(symbols)
+    calling = calling_tests(index, symbols)
+    found = {test.id: test for test in calling.found}
+    for path, hops in importing_files(index, {symbol.path for symbol in symbols}).items():
+        for test, names in tests_in(index, path).items():
+            for name in names:
+                found.setdefault(name, ReachingTest(name, test, "imports", hops))
+    return Tests(sorted(found.values(), key=lambda test: (test.source, test.hops, test.id)), calling.truncated)
+
+
+def with_coverage(tests: Tests, repository: Repository, index: Index, symbols: Iterable[Symbol]) -> Tests:
+    """With those in front that were seen to run the symbols' lines."""
+    ran: set[str] = set()
+    for symbol in symbols:
+        if coverage := coverage_of(repository, index.snapshot, symbol.path):
+            definition = definition_of(index, symbol) if symbol.number else None
+            ran |= coverage.who_ran(definition and range(definition.start_line, definition.end_line + 1))
+    found: dict[str, ReachingTest] = {}
+    in_file = cache(partial(tests_in, index))
+    for recorded in sorted(ran - {AT_IMPORT}):
+        for name, test in _recorded_as(index, recorded, in_file):
+            found[name] = ReachingTest(name, test, "coverage", 0)
+    return tests._replace(found=[*found.values(), *(test for test in tests.found if test.id not in found)])
+
+
+def _recorded_as(
+    index: Index, recorded: str, in_file: Callable[[str], dict[Symbol, list[str]]]
+) -> list[tuple[str, Symbol]]:
+    """The tests that a file's path, pytest's id or unittest's dotted name stands for, if they still exist."""
+    path, _, name = recorded.partition("::")
+    paths = [path]
+    if not name and path not in index.paths():
+        module, *names = recorded.rsplit(".", 2)
+        ending, name = f"/{module.replace('.', '/')}.py", "::".join(names)
+        paths = [other for other in index.defining(names[-1] if names else "") if f"/{other}".endswith(ending)]
+    return [
+        (known, test)
+        for path in paths
+        for test, ids in in_file(path).items()
+        for known in ids
+        if not name or known == f"{path}::{name}"
+    ]
+
+
+def calling_tests(index: Index, symbols: Iterable[Symbol]) -> Tests:
     symbols = [inside for symbol in symbols for inside in _with_contents(index, symbol)]
     reach = impact(index, [symbol for symbol in symbols if symbol.number], CALL_HOPS)
     # A test in which a name merely coincides is left to the imports.
@@ -53,28 +102,17 @@ def tests_of(index: Index, symbols: Iterable[Symbol]) -> Tests:
         one.symbol: one.hops for one in reach.affected if one.resolution != "ambiguous" or one.hops > 1
     }
     found: dict[str, ReachingTest] = {}
-    in_file: dict[str, dict[Symbol, list[str]]] = {}
-
-    def tests_at(path: str) -> dict[Symbol, list[str]]:
-        if path not in in_file:
-            in_file[path] = tests_in(index, path)
-        return in_file[path]
-
+    tests_at = cache(partial(tests_in, index))
     for symbol, hops in callers.items():
         test = symbol
         while test.number and test not in tests_at(test.path):
             test = Symbol(test.path, definition_of(index, test).parent)
         for name in tests_at(test.path).get(test, ()) if test.number else ():
             found.setdefault(name, ReachingTest(name, test, "calls", hops))
-    importing = _importing(index, {symbol.path for symbol in symbols})
-    for path, hops in importing.items():
-        for test, names in tests_at(path).items():
-            for name in names:
-                found.setdefault(name, ReachingTest(name, test, "imports", hops))
-    return Tests(sorted(found.values(), key=lambda test: (test.source, test.hops, test.id)), reach.truncated)
+    return Tests(list(found.values()), reach.truncated)
 
 
-def _importing(index: Index, paths: set[str]) -> dict[str, int]:
+def importing_files(index: Index, paths: set[str]) -> dict[str, int]:
     """The files that load one of `paths`, each with its distance."""
     graph = import_graph(index)
     distances = dict.fromkeys(paths, 0)

@@ -14,11 +14,11 @@ from django.db.models.functions import Now
 from patchdiff.celery import ring
 from patchdiff.ledger.models import Repository
 from review.changes.models import Change, Revision
-from review.verify.models import PENDING, DraftRun, Job, Status, Trial, Verification
+from review.verify.models import PENDING, DraftRun, Job, Recording, Status, Trial, Verification
 from review.verify.slots import free_slot
 
 J = TypeVar("J", bound=Job)
-JOBS: tuple[type[Job], ...] = (Trial, Verification, DraftRun)
+JOBS: tuple[type[Job], ...] = (Trial, Verification, DraftRun, Recording)
 BEAT_SECONDS = 0.5
 SILENCE = timedelta(seconds=10)
 # A job that takes its worker down with it must not do so for ever.
@@ -45,6 +45,15 @@ def queue_draft_run(change: Change, **values: Any) -> DraftRun:
     job = DraftRun.objects.create(change=change, **values)
     ring(DraftRun.task, job.pk)
     return job
+
+
+@transaction.atomic
+def queue_recording(repository: Repository, suite: str, snapshot: str, *, again: bool = False) -> None:
+    """It takes the place of those that have not begun."""
+    same = Recording.objects.filter(repository=repository, suite=suite)
+    if again or not same.filter(snapshot=snapshot).exclude(status=Status.CANCELLED).exists():
+        _cancel(same.filter(status=Status.QUEUED))
+        ring(Recording.task, Recording.objects.create(repository=repository, suite=suite, snapshot=snapshot).pk)
 
 
 def _cancel(jobs: QuerySet[J]) -> None:

@@ -3,6 +3,7 @@ from typing import Any
 from django.db import models
 from django.db.models.functions import Now
 
+from patchdiff.credentials import redacted
 from patchdiff.database import JSONText
 from patchdiff.ledger.models import Repository
 from review.changes.models import Change, Revision
@@ -87,6 +88,19 @@ class Trial(Job):
     next_action = models.TextField(default="")
 
 
+class Recording(Job):
+    """A run of one suite in the background, which learns the lines that each test runs."""
+
+    task = "record"
+
+    repository = models.ForeignKey(Repository, models.PROTECT, related_name="+")
+    suite = models.TextField()
+    # The working tree's or a change's base, and never a change's own.
+    snapshot = models.TextField()
+    environment = models.TextField(default="")
+    problem = models.TextField(default="")
+
+
 class Verification(Job):
     task = "verify"
 
@@ -101,6 +115,10 @@ class Verification(Job):
     cause = models.TextField(default="")
     # `attribution.Tests`, as a dict.
     tests = JSONText(default=dict)
+    # The tests that ran, in groups that were chosen for one reason.
+    selection = JSONText(default=list)
+    # The first test that the change was seen to break, before any run that might show it to be flaky.
+    first_failure = JSONText(null=True)
     # Whether a block kept a layer from running.
     tests_skipped = models.BooleanField(default=False)
     # The keys of the findings that must be confirmed before the tests can run.
@@ -145,8 +163,8 @@ class Finding(models.Model):
 
     @property
     def headline(self) -> str:
-        return self.message.partition("\n")[0]
+        return redacted(self.message).partition("\n")[0]
 
     @property
     def evidence(self) -> str:
-        return self.message.partition("\n")[2]
+        return redacted(self.message).partition("\n")[2]

@@ -3,8 +3,9 @@
 from patchdiff.celery import app
 from review.verify.drafts import run_draft
 from review.verify.jobs import claimed
-from review.verify.models import DraftRun, Trial, Verification
+from review.verify.models import DraftRun, Recording, Trial, Verification
 from review.verify.pipeline import run_verification
+from review.verify.selection.recording import run_recording
 from review.verify.trial import run_trial
 
 
@@ -20,6 +21,13 @@ def draft_run(number: int) -> None:
     with claimed(DraftRun, number) as claim:
         if claim:
             run_draft(claim)
+
+
+@app.task(name=Recording.task)
+def record(number: int) -> None:
+    with claimed(Recording, number) as claim:
+        if claim:
+            run_recording(claim)
 
 
 @app.task(name=Trial.task)

@@ -9,9 +9,10 @@ from patchdiff.ledger.models import Repository
 from patchdiff.ledger.repositories import rescan
 from review.policy import policy_from
 from review.policy.verification import SuiteSetting
-from review.verify.jobs import Claim
+from review.verify.jobs import Claim, queue_recording
 from review.verify.models import Run, Status, Trial
 from review.verify.results import FAILED, PASSED, SKIPPED, UNCOLLECTED
+from review.verify.runners import COMMAND
 from review.verify.sandbox.workspace import Clock
 from review.verify.suite import NO_SUITE, Tested, prepare_suite, run_tests, suites_of
 from review.verify.toolchain import prepare_toolchain
@@ -48,9 +49,12 @@ def _try(repository: Repository, setting: SuiteSetting, clock: Clock) -> Outcome
         # A worker on another machine has no checkout.
         snapshot = rescan(repository) if Path(repository.path, ".git").exists() else repository.snapshot
         toolchain = prepare_toolchain(repository, snapshot, clock, setting.python)
-        tested = run_tests(prepare_suite(setting, toolchain, snapshot), snapshot)
+        suite = prepare_suite(setting, toolchain, snapshot)
+        tested = run_tests(suite, snapshot)
     except Refusal as refusal:
         return Outcome(Status.INCOMPLETE, refusal.message, refusal.next_action)
+    if tested.results and not tested.run.problem and suite.runner is not COMMAND:
+        queue_recording(repository, suite.name, snapshot, again=True)
     return Outcome(*_verdict(tested), tested.run)
 
 
