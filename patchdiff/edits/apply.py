@@ -7,14 +7,13 @@ from patchdiff.canonical import sha256_of
 from patchdiff.edits import paths
 from patchdiff.edits.files import EXECUTABLE, REGULAR, SYMLINK, File, Tree
 from patchdiff.edits.layered import Draft
-from patchdiff.edits.lines import differences
 from patchdiff.edits.lookup import editable_file, existing_file, require_vacant
 from patchdiff.edits.match import locate_match, locate_span
 from patchdiff.edits.operations import Operation, name_operation
 from patchdiff.edits.patches.apply import apply_patch
 from patchdiff.edits.selectors import Outline, scope_hash
 from patchdiff.edits.symbols import LOWERINGS, locate_symbol_edit
-from patchdiff.edits.text import Splice, TextView, require_text, split_lines, text_view, to_lf
+from patchdiff.edits.text import Splice, TextView, require_text, text_view
 from patchdiff.errors import Conflict, Refusal, TooLarge
 from patchdiff.limits import MAX_FILE_BYTES, MIB
 
@@ -98,25 +97,12 @@ def _create_file(draft: Draft, operation: Operation) -> None:
 def _modify_file(draft: Draft, operation: Operation) -> None:
     file = editable_file(draft, operation.path)
     if operation.text is not None and (view := text_view(file.content)):
-        whole = Splice(0, len(view.text), operation.text.removeprefix("\ufeff"))
-        content = view.spliced(_changed_lines(view.text, whole))
+        content = view.spliced([Splice(0, len(view.text), operation.text.removeprefix("\ufeff"))])
     elif operation.text is None and operation.content is None:
         content = file.content
     else:
         content = _new_content(operation)
     draft.write(operation.path, File(content, _mode(operation, file.mode)))
-
-
-def _changed_lines(text: str, splice: Splice) -> list[Splice]:
-    """Splices for only the lines that differ, so that the others keep their own line ends."""
-    old_lines, new_lines = split_lines(text[splice.start : splice.end]), split_lines(to_lf(splice.text))
-    offsets = [splice.start]
-    for line in old_lines:
-        offsets.append(offsets[-1] + len(line))
-    return [
-        Splice(offsets[old_start], offsets[old_end], "".join(new_lines[new_start:new_end]))
-        for old_start, old_end, new_start, new_end in differences(old_lines, new_lines)
-    ]
 
 
 def _delete_file(draft: Draft, operation: Operation) -> None:
@@ -139,8 +125,6 @@ def _edit_text(draft: Draft, operation: Operation) -> None:
         splices = locate_symbol_edit(view.text, operation)
     else:
         splices = [(locate_match if operation.op == "match" else locate_span)(view.text, operation)]
-    if view.eol == "mixed":
-        splices = [narrow for splice in splices for narrow in _changed_lines(view.text, splice)]
     draft.write(operation.path, File(view.spliced(splices), file.mode))
 
 
