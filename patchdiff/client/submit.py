@@ -67,6 +67,8 @@ def submit(
     change = connection.post(f"/changes/{change_id}/submit")
     if not as_json:
         say(f"Change {change['id']}, revision {change['revision']['number']}: {change['url']}")
+        for notice in notices(change):
+            say(notice, err=True)
     if not wait:
         if as_json:
             say_json(change)
@@ -82,6 +84,11 @@ def submit(
 def plan_from(file: IO[bytes]) -> Any:
     """An empty file is an empty plan, which the server refuses, and not a plan left out."""
     return read_document(file.read(), "The plan", "plan_invalid") or {}
+
+
+def notices(change: dict[str, Any]) -> list[str]:
+    overlaps = [f"overlap: change {one['change']} has {one['how']} {one['symbol']} too" for one in change["overlaps"]]
+    return [*overlaps, *(f"lesson: {lesson}" for lesson in change["lessons"])]
 
 
 def _read_patch(

@@ -1,5 +1,6 @@
 """REST: a change's plan, its versions, hunks and reviews."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -9,12 +10,16 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from index.store.view import index_of
 from patchdiff.accounts.authentication import actor_of
-from patchdiff.web.rest import Paging, Shape, list_of, page_of, read
+from patchdiff.ledger.overlays import freeze
+from patchdiff.ledger.repositories import repository_named, rescan
+from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
 from review.api.changes import Blocker
 from review.changes.models import Change, Revision
 from review.changes.queries import change_numbered
 from review.decisions.gate import blockers
+from review.plans import drafting
 from review.plans.actions import review_plan, set_plan
 from review.plans.assessment import Assessment, assessment_of, current_assessment
 from review.plans.demands import demands_at
@@ -125,6 +130,24 @@ class PlanReview(Shape):
     blockers = Blocker(many=True)
 
 
+class Seed(StrictShape):
+    symbol = serializers.CharField(max_length=1000, help_text="As the index takes it; `path:Name` for a new one.")
+    signature = serializers.CharField(default="", allow_blank=True, max_length=2000, help_text="What it shall become.")
+    claim = serializers.CharField(default="", allow_blank=True, max_length=2000)
+    capability = serializers.CharField(default="", allow_blank=True, max_length=60, help_text="An id, to group seeds.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value({"symbol": data} if isinstance(data, str) else data)
+
+
+class Seeds(StrictShape):
+    seeds = serializers.ListField(child=Seed(), min_length=1, max_length=50)
+
+
+class DraftPlan(Plan):
+    notes = serializers.ListField(child=serializers.CharField(), help_text="What was left out.")
+
+
 def version_json(version: PlanVersion) -> dict[str, Any]:
     reviews = [{"reviewer": r.reviewer.name, "verdict": r.verdict, "message": r.message} for r in reviews_of(version)]
     named = {"version": version.number, "digest": version.digest, "author": version.author.name}
@@ -132,7 +155,7 @@ def version_json(version: PlanVersion) -> dict[str, Any]:
 
 
 def plan_json(change: Change, version: PlanVersion | None, assessment: Assessment) -> dict[str, Any]:
-    derived = {"version": None, "digest": None, "author": None, "status": UNREVIEWED, "reviews": []}
+    derived: dict[str, Any] = {"version": None, "digest": None, "author": None, "status": UNREVIEWED, "reviews": []}
     shown = version_json(version) if version else derived | msgspec.to_builtins(assessment.plan)
     level, reasons = assessment.risk
     demands = demands_at(level, policy_from(change.repository.policy))
@@ -172,6 +195,28 @@ def list_hunks(request: Request, id: int) -> Response:
     """Each hunk, with its symbol, action and capability."""
     _, assessment = _asked_for(request, change_numbered(actor_of(request), id))
     return Response(page_of(request, assessment.hunks, lambda hunk: hunk._asdict()))
+
+
+def _drafted(request: Request, snapshot: Callable[[], str]) -> Response:
+    seeds = [drafting.Seed(**seed) for seed in read(Seeds, request.data)["seeds"]]
+    draft = drafting.draft_plan(index_of(snapshot()), seeds)
+    return Response(DraftPlan(msgspec.to_builtins(draft.plan) | {"notes": draft.notes}).data)
+
+
+@extend_schema(request=Seeds, responses=DraftPlan)
+@api_view(["POST"])
+def draft_in_change(request: Request, id: int) -> Response:
+    """A plan for changing these symbols, as the change has them now. Nothing is stored: edit it, and PUT it."""
+    change = change_numbered(actor_of(request), id)
+    return _drafted(request, lambda: freeze(change.overlay))
+
+
+@extend_schema(request=Seeds, responses=DraftPlan)
+@api_view(["POST"])
+def draft_in_repository(request: Request, name: str) -> Response:
+    """A plan for changing these symbols of the working tree. Nothing is stored: edit it, and open a change with it."""
+    repository = repository_named(name, actor_of(request))
+    return _drafted(request, lambda: rescan(repository))
 
 
 @extend_schema(request=NewPlanReview, responses={201: PlanReview})

@@ -11,6 +11,7 @@ from review.conversation.actions import send_drafts
 from review.decisions.actions import review_change, wrote
 from review.decisions.gate import settle
 from review.decisions.models import Verdict
+from review.memory.claims import planned_claims, require_unclaimed
 from review.plans.models import PlanReview, PlanVersion
 from review.plans.versions import add_version, plan_digest
 
@@ -20,6 +21,7 @@ def set_plan(actor: Actor, change: Change, plan: Plan) -> None:
     with locked(change):
         require_state(change, "given a plan", *MOVES)
         if change.plan is None or change.plan.digest != plan_digest(plan):
+            require_unclaimed(change, planned_claims(plan))
             add_version(actor, change, plan)
             back_to_draft(change, actor.name)
 

@@ -38,7 +38,8 @@ class Assessment(NamedTuple):
     @property
     def by_capability(self) -> dict[str, list[Hunk]]:
         """Every capability's id, in the plan's order, and last "" for the hunks that serve none."""
-        found: dict[str, list[Hunk]] = {capability.id: [] for capability in self.plan.capabilities} | {"": []}
+        found: dict[str, list[Hunk]] = {capability.id: [] for capability in self.plan.capabilities}
+        found[""] = []
         for hunk in self.hunks:
             found[hunk.capability].append(hunk)
         return found

@@ -47,7 +47,8 @@ NO_TAGS = Tags({}, {})
 
 def tags_of(base: Sequence[str], edits: Sequence[tuple[str, Sequence[str]]]) -> Tags:
     """`edits` are the file's versions in order, each after its capability. A fix without one keeps what it mends."""
-    lines, removed, last = base, {}, ""
+    lines, last = base, ""
+    removed: dict[int, str] = {}
     # For each line, its number in the base or None, and its capability.
     known: list[tuple[int | None, str]] = [(number, "") for number in range(1, len(base) + 1)]
     for capability, newer in edits:

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from index.languages.facts import FUNCTION_KINDS, Parameter
+from index.languages.facts import FUNCTION_KINDS
 from index.queries.graph import impact
 from index.queries.symbols import definition_of, definitions
 from index.resolve.model import Symbol
 from index.store.view import Index
 from review.checks.plan import Plan
+from review.checks.symbols.shapes import Shape, narrows
 from review.checks.view import ChangeView
 from review.plans.hunks import Hunk
 from review.plans.risk import Reach, Risk, Touched, risk_of
@@ -39,17 +40,9 @@ def risk_of_code(change: ChangeView, hunks: Sequence[Hunk], base: Index) -> Risk
     for file, old, new, symbol, _ in change.definitions:
         if old and symbol and file.provenance != "test" and (not new or (file.path, old.qualified) in edited):
             symbols.append(symbol)
-            if not new or (old.kind in FUNCTION_KINDS and not _only_gains_options(old.parameters, new.parameters)):
+            if not new or (old.kind in FUNCTION_KINDS and narrows(Shape(old.parameters), Shape(new.parameters))):
                 reshaped.append(symbol)
     return risk_of(touched, _reach(base, symbols, reshaped, change.policy), change.policy)
-
-
-def _only_gains_options(old: list[Parameter], new: list[Parameter]) -> bool:
-    kept = [(one.name, one.kind, one.default is None) for one in old]
-    added = new[len(old) :]
-    return kept == [(one.name, one.kind, one.default is None) for one in new[: len(old)]] and all(
-        one.default is not None or one.kind in ("rest", "keywords") for one in added
-    )
 
 
 def risk_of_plan(plan: Plan, base: Index, policy: Policy) -> Risk:

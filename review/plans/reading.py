@@ -16,7 +16,7 @@ MAX_TEXT = 10_000
 MAX_NAME = 500
 MAX_ID = 60
 # What the server adds when it shows a plan. They are passed over, so that an answer can be edited and sent back.
-SHOWN_ONLY = {"version", "digest", "author", "status", "reviews", "risk", "demands", "overlaps", "notes", "derived"}
+SHOWN_ONLY = {"version", "digest", "author", "status", "reviews", "risk", "notes", "derived"}
 EXAMPLE = '{"capabilities": [{"id": "C1", "claim": "…"}], "actions": [{"path": "…", "capability": "C1"}]}'
 
 

@@ -37,7 +37,7 @@ class Comparison:
 
     @cached_property
     def digest(self) -> str:
-        return self.revision.digest if self.revision else revision_digest(self.base, self.whole)
+        return self.revision.digest if self.revision else revision_digest(self.base, self.whole, self.change.plan)
 
     @cached_property
     def files(self) -> list[ChangedFile]:

@@ -16,6 +16,8 @@ from review.changes.revisions import files_of
 from review.changes.states import locked, move, note
 from review.checks.finding import Found, Gap
 from review.decisions.gate import settle, waived_keys
+from review.memory.failures import count_failure
+from review.plans.assessment import assessment_of
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER, overall_cause
 from review.verify.evidence import Evidence
@@ -56,6 +58,9 @@ def run_verification(claim: Claim[Verification]) -> None:
             return
         shown |= _run_layer(layer, evidence)
     _note_skipped(claim, evidence, [shown["title"] for shown in progress if shown["status"] == SKIPPED])
+    if not claim.is_hopeless:
+        # Now, so that neither the gate, under its lock, nor a reviewer's page has to work out the risk.
+        assessment_of(revision)
     _conclude(claim, evidence, progress)
 
 
@@ -158,5 +163,7 @@ def _conclude(claim: Claim[Verification], evidence: Evidence, progress: list[dic
             sandbox_off=not evidence.policy.sandbox,
             network_on=evidence.policy.network,
         )
+        if status == Status.FAILED:
+            count_failure(change, verification, evidence.waived)
         move(change, State.NEEDS_WORK if status == Status.FAILED else State.IN_REVIEW, SERVER)
         settle(change, SERVER)

@@ -1,0 +1,195 @@
+"""The symbols that open changes plan or touch, and where two of them meet.
+
+Claims are worked out from plans and targets when someone asks, so they are never stale and cost an edit nothing.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Q
+
+from patchdiff.edits.apply import Outcome
+from patchdiff.edits.lines import differences
+from patchdiff.edits.text import text_view
+from patchdiff.errors import Conflict
+from patchdiff.ledger.blobs import read_blobs
+from patchdiff.ledger.heads import Heads
+from patchdiff.ledger.models import Overlay, Repository, Target
+from patchdiff.ledger.overlays import SnapshotTree
+from patchdiff.ledger.snapshots import entry_at
+from patchdiff.syntax.grammars import ParseTimeout, format_of
+from patchdiff.syntax.scopes import scopes_of
+from review.changes.models import Change
+from review.checks.plan import Action, Plan
+from review.plans.versions import declared_plan
+from review.policy import policy_from
+
+WHOLE_FILE = ""
+
+
+class Claim(NamedTuple):
+    path: str
+    symbol: str
+    # "planned" or "touched".
+    how: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.path}:{self.symbol}" if self.symbol else self.path
+
+    def includes(self, other: "Claim") -> bool:
+        """A plan that names a class claims its members. An edit to a class's own lines does not."""
+        if self.path != other.path:
+            return False
+        if self.how == "planned":
+            return Action(self.path, self.symbol).covers_symbol(other.symbol)
+        return self.symbol in (WHOLE_FILE, other.symbol)
+
+    def meets(self, other: "Claim") -> bool:
+        return self.includes(other) or other.includes(self)
+
+
+class Overlap(NamedTuple):
+    other: Change
+    ours: Claim
+    theirs: Claim
+
+    @property
+    def label(self) -> str:
+        """The narrower of the two."""
+        return max(self.ours.label, self.theirs.label, key=len)
+
+
+def planned_claims(plan: Plan | None) -> list[Claim]:
+    """Folders and patterns meet no file. Nor is a file of tests claimed whole, since everyone adds to those."""
+    actions = (action for action in (plan.actions if plan else ()) if action.symbol or action.reason != "test")
+    return [Claim(action.path.removeprefix("./"), action.symbol, "planned") for action in actions]
+
+
+def touched_symbols(path: str, before: bytes | None, after: bytes | None) -> frozenset[str]:
+    """The innermost ones around the changed lines. Making or deleting a file claims all of it."""
+    if before is None or after is None:
+        return frozenset() if before is after else frozenset({WHOLE_FILE})
+    language, old, new = format_of(path), text_view(before), text_view(after)
+    if not (language and old and new):
+        return frozenset()
+    spans = differences(old.text.split("\n"), new.text.split("\n"))
+    try:
+        removed = _symbols_on(language, old.text, [range(span.old_start, span.old_end) for span in spans])
+        return removed | _symbols_on(language, new.text, [range(span.new_start, span.new_end) for span in spans])
+    except ParseTimeout:
+        return frozenset({WHOLE_FILE})
+
+
+def _symbols_on(language: str, text: str, spans: list[range]) -> frozenset[str]:
+    lines = text.split("\n")
+    starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+    places = [starts[at + 1] - 1 - len(lines[at].lstrip()) for span in spans for at in span if lines[at].strip()]
+    owners: dict[int, str] = {}
+    for scope in scopes_of(language, text) if places else ():
+        inside = places[bisect_left(places, scope.lead) : bisect_left(places, scope.end)]
+        owners |= dict.fromkeys(inside, scope.symbol)
+    return frozenset(owners.values())
+
+
+@lru_cache(maxsize=4096)
+def _between_blobs(path: str, before: str | None, after: str | None) -> frozenset[str]:
+    contents = dict(read_blobs(blob for blob in (before, after) if blob))
+    return touched_symbols(path, *((contents[blob] or b"") if blob else None for blob in (before, after)))
+
+
+def _touched_claims(base: str, targets: Iterable[tuple[str, str | None]]) -> Iterator[Claim]:
+    for path, after in targets:
+        entry = entry_at(base, path)
+        if (before := entry.blob if entry else None) != after:
+            yield from (Claim(path, symbol, "touched") for symbol in sorted(_between_blobs(path, before, after)))
+
+
+def claims_of(change: Change, paths: set[str] | None = None) -> list[Claim]:
+    """With `paths`, only those in these files."""
+    targets = change.overlay.targets.order_by("path").values_list("path", "blob")
+    planned = [claim for claim in planned_claims(declared_plan(change)) if paths is None or claim.path in paths]
+    return [
+        *planned,
+        *_touched_claims(change.overlay.base, targets if paths is None else targets.filter(path__in=paths)),
+    ]
+
+
+def overlaps_of(change: Change) -> list[Overlap]:
+    if not change.is_open:
+        return []
+    paths = {claim.path for claim in planned_claims(declared_plan(change))}
+    theirs = _claims_of_others(change, paths | set(change.overlay.targets.values_list("path", flat=True)))
+    contested = {claim.path for claims in theirs.values() for claim in claims}
+    return _meetings(claims_of(change, contested), theirs) if contested else []
+
+
+def _claims_of_others(change: Change, paths: set[str]) -> dict[Change, list[Claim]]:
+    others = Change.objects.filter(overlay__repository=change.repository, overlay__is_open=True).exclude(pk=change.pk)
+    edited: dict[int, list[tuple[str, str | None]]] = {}
+    targets = Target.objects.filter(overlay__in=others.values("pk"), path__in=paths).order_by("path")
+    for number, path, blob in targets.values_list("overlay", "path", "blob"):
+        # What this change stands on is not in its way.
+        if not ((entry := entry_at(change.overlay.base, path)) and entry.blob == blob):
+            edited.setdefault(number, []).append((path, blob))
+    rivals = others.filter(Q(plan__isnull=False) | Q(pk__in=edited)).select_related("overlay", "plan", "author")
+    return {
+        other: [
+            *(claim for claim in planned_claims(declared_plan(other)) if claim.path in paths),
+            *_touched_claims(other.overlay.base, edited.get(other.pk, ())),
+        ]
+        for other in rivals.order_by("pk")
+    }
+
+
+def _meetings(ours: list[Claim], theirs: Mapping[Change, list[Claim]]) -> list[Overlap]:
+    """One for each other change and symbol. Where a symbol is both planned and touched, that it is touched counts."""
+    by_path: dict[str, list[Claim]] = {}
+    for claim in ours:
+        by_path.setdefault(claim.path, []).append(claim)
+    met = (
+        Overlap(other, own, claim)
+        for other, claims in theirs.items()
+        for claim in claims
+        for own in by_path.get(claim.path, ())
+        if own.meets(claim)
+    )
+    return list({(overlap.other.pk, overlap.label): overlap for overlap in met}.values())
+
+
+def veto_claimed(overlay: Overlay, tree: Heads, outcome: Outcome) -> None:
+    """The ledger asks this of every transaction."""
+    if refuses_overlaps(overlay.repository):
+        base, wanted = SnapshotTree(tree.base), []
+        for path, file in outcome.files.items():
+            before, after = (side.content if side else None for side in (base.file(path), file))
+            wanted += [Claim(path, symbol, "touched") for symbol in sorted(touched_symbols(path, before, after))]
+        require_unclaimed(Change.objects.select_related("overlay__repository", "plan").get(pk=overlay.pk), wanted)
+
+
+def refuses_overlaps(repository: Repository) -> bool:
+    return policy_from(repository.policy).refuse_overlaps
+
+
+@transaction.atomic
+def require_unclaimed(change: Change, wanted: list[Claim]) -> None:
+    """Refuse whoever comes second: what the change holds already is its own."""
+    if not wanted or not refuses_overlaps(change.repository):
+        return
+    # Otherwise two changes could take one symbol at the same moment.
+    Repository.objects.select_for_update(no_key=True).get(pk=change.repository.pk)
+    paths = {claim.path for claim in wanted}
+    held = claims_of(change, paths)
+    new = [claim for claim in wanted if not any(own.includes(claim) for own in held)]
+    if overlaps := _meetings(new, _claims_of_others(change, paths)):
+        other = overlaps[0].other
+        raise Conflict(
+            "symbol_claimed",
+            f"Change {other.pk}, {other.title!r}, has {overlaps[0].theirs.how} {overlaps[0].label}.",
+            f"Leave it out, do the work in change {other.pk}, or wait until that is closed.",
+            overlaps=[{"change": overlap.other.pk, "symbol": overlap.label} for overlap in overlaps[:50]],
+        )
