@@ -18,7 +18,7 @@ from patchdiff.edits.text import text_view
 from patchdiff.errors import Conflict
 from patchdiff.ledger.blobs import read_blobs
 from patchdiff.ledger.heads import Heads
-from patchdiff.ledger.models import Overlay, Repository, Target
+from patchdiff.ledger.models import Repository, Target
 from patchdiff.ledger.overlays import SnapshotTree
 from patchdiff.ledger.snapshots import entry_at
 from patchdiff.syntax.grammars import ParseTimeout, format_of
@@ -161,14 +161,14 @@ def _meetings(ours: list[Claim], theirs: Mapping[Change, list[Claim]]) -> list[O
     return list({(overlap.other.pk, overlap.label): overlap for overlap in met}.values())
 
 
-def veto_claimed(overlay: Overlay, tree: Heads, outcome: Outcome) -> None:
+def veto_claimed(tree: Heads, outcome: Outcome) -> None:
     """The ledger asks this of every transaction."""
-    if refuses_overlaps(overlay.repository):
+    if refuses_overlaps(tree.overlay.repository):
         base, wanted = SnapshotTree(tree.base), []
         for path, file in outcome.files.items():
             before, after = (side.content if side else None for side in (base.file(path), file))
             wanted += [Claim(path, symbol, "touched") for symbol in sorted(touched_symbols(path, before, after))]
-        require_unclaimed(Change.objects.select_related("overlay__repository", "plan").get(pk=overlay.pk), wanted)
+        require_unclaimed(Change.objects.select_related("overlay__repository", "plan").get(pk=tree.overlay.pk), wanted)
 
 
 def refuses_overlaps(repository: Repository) -> bool:
