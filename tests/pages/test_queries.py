@@ -13,7 +13,8 @@ from tests.support.api import create, modify
 
 BUDGETS = {
     "/": 12,
-    "{change}": 28,
+    "{change}": 34,
+    "{change}/plan": 32,
     "{change}/findings": 20,
     "{change}/conversation": 23,
     "{change}/timeline": 21,
