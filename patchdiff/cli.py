@@ -7,6 +7,8 @@ import click
 
 from patchdiff.client.check import check
 from patchdiff.client.index import index
+from patchdiff.client.memory import dead_end, lessons, resume
+from patchdiff.client.plan import plan
 from patchdiff.client.submit import submit
 from patchdiff.client.verify import verify
 from patchdiff.client.wait import wait
@@ -31,6 +33,10 @@ def commands() -> None:
 commands.add_command(check)
 commands.add_command(index)
 commands.add_command(submit)
+commands.add_command(plan)
+commands.add_command(resume)
+commands.add_command(dead_end)
+commands.add_command(lessons)
 commands.add_command(verify)
 commands.add_command(wait)
 for name, summary in SERVER_COMMANDS.items():

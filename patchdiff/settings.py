@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "review.changes",
     "review.conversation",
     "review.decisions",
+    "review.memory",
     "review.plans",
     "review.publish",
     "review.rounds",
@@ -151,7 +152,7 @@ CELERY_IMPORTS = ["patchdiff.ledger.tasks", "review.verify.tasks"]
 PATCHDIFF_SWEEPS = ["patchdiff.server.health.beat", "index.watch.keep_watching", "review.verify.jobs.resend_lost"]
 PATCHDIFF_SWEEP_SECONDS = 2
 # Each is given the tree and the outcome of a transaction or preview, and may raise a Refusal.
-PATCHDIFF_VETOES = ["review.fixes.vetoes.refuse_by_policy"]
+PATCHDIFF_VETOES = ["review.fixes.vetoes.refuse_by_policy", "review.memory.claims.veto_claimed"]
 # A change is compacted after so many checkpoints; with 0, never.
 PATCHDIFF_COMPACT_AFTER = int(os.environ.get("PATCHDIFF_COMPACT_AFTER") or 10)
 # What `patchdiff doctor` looks at.

@@ -17,6 +17,8 @@ from review.changes import actions, models
 from review.changes.queries import change_numbered, visible_changes
 from review.checks.plan import Plan
 from review.decisions.gate import blockers
+from review.memory.claims import overlaps_of
+from review.memory.lessons import lessons_of
 from review.plans.reading import read_plan
 
 
@@ -67,6 +69,12 @@ class Blocker(Shape):
     message = serializers.CharField()
 
 
+class Overlap(Shape):
+    change = serializers.IntegerField(help_text="Another open change that claims the symbol.")
+    symbol = serializers.CharField(help_text="`path:Qualified.name`, or a path.")
+    how = serializers.ChoiceField(["planned", "touched"])
+
+
 class ChangeSummary(Shape):
     id = serializers.IntegerField()
     url = serializers.CharField()
@@ -86,6 +94,8 @@ class Change(ChangeSummary):
     plan = PlanVersion(allow_null=True)
     files = ChangedFile(many=True)
     blockers = Blocker(many=True)
+    overlaps = Overlap(many=True)
+    lessons = serializers.ListField(child=serializers.CharField(), help_text="What a lead wants agents here to know.")
 
 
 class Event(Shape):
@@ -130,6 +140,10 @@ def change_json(request: Request, change: models.Change) -> dict[str, Any]:
             for file in changed_files(change.overlay)
         ],
         "blockers": [blocker._asdict() for blocker in blockers(change)],
+        "overlaps": [
+            {"change": one.other.pk, "symbol": one.label, "how": one.theirs.how} for one in overlaps_of(change)
+        ],
+        "lessons": [lesson.text for lesson in lessons_of(change.repository)],
     }
 
 

@@ -16,6 +16,8 @@ from review.changes.models import Change, State
 from review.changes.revisions import create_revision
 from review.changes.states import MOVES, locked, move, note, require_state
 from review.checks.plan import Plan
+from review.memory.claims import planned_claims, require_unclaimed
+from review.memory.failures import require_not_stopped
 from review.plans.versions import add_version
 from review.rounds.comparison import Comparison
 from review.rounds.surveys import survey_of
@@ -43,6 +45,7 @@ def open_change(
         change = Change.objects.create(
             overlay=overlay, title=title, requirement=requirement, author=actor.account, branch=branch
         )
+        require_unclaimed(change, planned_claims(plan))
         note(change, "change_opened", actor.name, title=title, base=base, base_commit=base_commit, branch=branch)
         if plan:
             add_version(actor, change, plan)
@@ -71,6 +74,7 @@ def back_to_draft(change: Change, by: str) -> None:
 def submit(actor: Actor, change: Change, manifest: dict[str, str | None] | None = None) -> None:
     with locked(change):
         require_state(change, "submitted", State.DRAFT, State.NEEDS_WORK)
+        require_not_stopped(change)
         files = changed_files(change.overlay)
         if manifest is not None:
             check_manifest(change.overlay, files, manifest)

@@ -13,7 +13,7 @@ from review.changes.models import Change, Revision, State
 from review.plans.models import PlanVersion
 
 
-def revision_digest(base: str, files: list[ChangedFile], plan: PlanVersion | None = None) -> str:
+def revision_digest(base: str, files: list[ChangedFile], plan: PlanVersion | None) -> str:
     return digest_of({"base": base, "files": entries_after(files), "plan": plan and plan.digest})
 
 

@@ -6,6 +6,7 @@ from review.changes.models import Change, Revision, State
 from review.changes.states import move
 from review.conversation.queries import unresolved
 from review.decisions.models import Verdict, Waiver
+from review.memory.failures import open_stop
 from review.plans.demands import approvals_needed, demands_on, unmet_by
 from review.policy import policy_from
 from review.verify.jobs import queue_verification
@@ -54,13 +55,15 @@ def blockers(change: Change) -> list[Blocker]:
     revision = change.revision
     if not change.is_open or change.state == State.APPROVED:
         return []
+    found = []
+    if change.state in (State.DRAFT, State.NEEDS_WORK) and (stop := open_stop(change)):
+        found.append(Blocker("change_stopped", f"Stopped after {stop.failures} failures, until a person resumes it"))
     if change.state == State.DRAFT or revision is None:
-        sent_back = [Blocker(*unmet) for unmet in unmet_by(change.plan, [])]
-        return [*sent_back, Blocker("not_submitted", "The latest edits are not submitted")]
+        found += [Blocker(*unmet) for unmet in unmet_by(change.plan, [])]
+        return [*found, Blocker("not_submitted", "The latest edits are not submitted")]
     if change.state == State.VERIFYING:
         return [Blocker("verification_pending", "Verification has not finished")]
     severities = [finding.severity for finding in open_findings(latest_verification(revision))]
-    found = []
     if blocks := severities.count("block"):
         found.append(Blocker("findings_blocking", _count(blocks, "blocking finding")))
     if changes_requested(revision):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from patchdiff.client.connection import Connection
 from review.demo.bent import cheaper_shipping
 from review.demo.layers import remove_products
+from review.demo.planned import plan_currency_signs
 from review.demo.round import coupons
 
 
@@ -13,7 +14,7 @@ class DemoChange(NamedTuple):
     title: str
     requirement: str
     # The operations of one transaction, or a function that is given the agent and the open change's path, such as
-    # "/changes/7". The change is submitted afterwards, if it is still a draft.
+    # "/changes/7". The change is submitted afterwards, if it is a draft with files.
     work: list[dict[str, Any]] | Callable[[Connection, str], None]
 
 
@@ -103,4 +104,8 @@ CHEAPER_SHIPPING = DemoChange("Lower the shipping fee", "Shipping costs 3.90 fro
 
 COUPONS = DemoChange("Add coupon codes", "A coupon takes a percentage off the goods of an order.", coupons)
 
-CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES, COUPONS, REMOVE_PRODUCTS, CHEAPER_SHIPPING]
+CURRENCY_SIGNS = DemoChange(
+    "Show the currency with each amount", "Customers abroad take our prices for dollars.", plan_currency_signs
+)
+
+CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES, COUPONS, CURRENCY_SIGNS, REMOVE_PRODUCTS, CHEAPER_SHIPPING]

@@ -12,6 +12,7 @@ from rest_framework import serializers
 
 from patchdiff.accounts.access import Actor
 from patchdiff.accounts.authentication import signed_in
+from patchdiff.ledger.models import Target
 from patchdiff.ledger.repositories import visible_repositories
 from patchdiff.web.pages import nothing_new
 from patchdiff.web.rest import Shape, read
@@ -20,6 +21,8 @@ from review.changes.queries import visible_changes
 from review.conversation.models import Thread
 from review.decisions.actions import edits_by
 from review.decisions.models import Review, Verdict
+from review.memory.failures import open_stops
+from review.plans.models import PlanReview
 from review.rounds.models import StoredSurvey
 from review.verify.models import Verification
 
@@ -84,9 +87,14 @@ def _with_turn(actor: Actor, changes: QuerySet[Change]) -> QuerySet[Any]:
     unresolved = Thread.objects.filter(change=OuterRef("pk"), is_sent=True, resolved_by=None)
     approvals = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account, verdict=Verdict.APPROVE)
     my_reviews = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account)
+    # A plan that has neither code nor a verdict waits for a reader.
+    plan_reviews = PlanReview.objects.filter(version=OuterRef("plan"))
+    targets = Target.objects.filter(overlay=OuterRef("pk"))
     turn = Case(
         When(state__in=CLOSED, then=Value("done")),
         When(state=State.APPROVED, then=Value("publish")),
+        When(Exists(open_stops().filter(change=OuterRef("pk"))), then=Value("review")),
+        When(Q(plan__isnull=False) & ~Exists(plan_reviews) & ~Exists(targets), then=Value("review")),
         When(state__in=[State.DRAFT, State.VERIFYING], then=Value("agents")),
         When(Exists(unresolved.filter(is_answered=True)), then=Value("review")),
         When(Q(state=State.NEEDS_WORK) | (Exists(my_reviews) & Exists(unresolved)), then=Value("agents")),

@@ -3,9 +3,14 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from review.changes.models import State
+from review.memory.claims import overlaps_of
+from review.memory.failures import open_stop
 from review.pages.findings import test_groups
 from review.pages.shown import Shown
 from review.pages.timeline import moments
+from review.plans.assessment import assessment_of
+from review.plans.versions import UNREVIEWED, status_of
 from review.verify.models import Finding
 
 MAX_CONCERNS = 8
@@ -50,13 +55,27 @@ def _threads(shown: Shown) -> list[Concern]:
     return concerns
 
 
-CONCERNS: list[Callable[[Shown], list[Concern]]] = [_findings, _threads]
+def _plan(shown: Shown) -> list[Concern]:
+    link, version = f"{shown.url}/plan", shown.change.plan
+    concerns = [
+        Concern("Overlap", "confirm", f"Change {one.other.pk} has {one.theirs.how} {one.label} too", "", None, link)
+        for one in overlaps_of(shown.change)
+    ]
+    if version and not shown.paths and status_of(version) == UNREVIEWED:
+        concerns.insert(0, Concern("Plan", "in_review", "Read the plan before any code is written", "", None, link))
+    return concerns
+
+
+CONCERNS: list[Callable[[Shown], list[Concern]]] = [_findings, _threads, _plan]
 
 
 def context(shown: Shown) -> dict[str, Any]:
     concerns = [concern for source in CONCERNS for concern in source(shown)] if shown.change.is_open else []
+    verification = shown.verification
     return {
-        "verification": shown.verification,
+        "stop": open_stop(shown.change) if shown.change.state in (State.DRAFT, State.NEEDS_WORK) else None,
+        "risk": assessment_of(verification.revision).risk if verification and not verification.is_pending else None,
+        "verification": verification,
         "test_groups": test_groups(shown, MAX_TESTS_NAMED),
         "concerns": concerns[:MAX_CONCERNS],
         "unlisted": sum(1 + concern.more for concern in concerns[MAX_CONCERNS:]),

@@ -15,6 +15,7 @@ from patchdiff.accounts.models import Role
 from patchdiff.git import current_branch
 from patchdiff.ledger.repositories import repository_named, visible_repositories
 from patchdiff.web.pages import go_to
+from review.memory.lessons import lessons_of, offers_for
 from review.policy import SECTIONS, SETTINGS, policy_json
 from review.policy.setting import as_text, kind_of
 from review.repositories import edit_policy, repeat_trial
@@ -35,6 +36,8 @@ def repository_page(request: HttpRequest, actor: Actor, name: str) -> HttpRespon
         "repository": repository,
         "branch": current_branch(Path(repository.path)),
         "trial": latest_trial(repository),
+        "lessons": lessons_of(repository).count(),
+        "offers": len(offers_for(repository)),
         "policy": policy,
         "sections": [
             (title, [_control(setting, policy[setting.name]) for setting in section])

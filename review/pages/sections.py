@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from review.pages import conversation, diff, findings, overview, timeline
+from review.pages import conversation, diff, findings, overview, plan, timeline
 from review.pages.shown import Shown
 
 
@@ -21,6 +21,7 @@ class Section(NamedTuple):
 
 SECTIONS = [
     Section("overview", "Review", overview.context, below=diff.files_html),
+    Section("plan", "Plan", plan.context),
     Section("findings", "Findings and tests", findings.context, lambda shown: len(shown.findings)),
     Section("conversation", "Conversation", conversation.context, lambda shown: len(shown.threads)),
     Section("timeline", "Timeline", timeline.context),

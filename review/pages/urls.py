@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.pages import change, conversation, decisions, diff, fixes, inbox, repositories, runs
+from review.pages import change, conversation, decisions, diff, fixes, inbox, lessons, plan, repositories, runs
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -20,11 +20,16 @@ urlpatterns = [
     path("changes/<int:number>/findings/<int:finding>/fix", fixes.fix, name="finding-fix"),
     path("changes/<int:number>/review-form", decisions.review_form, name="change-review-form"),
     path("changes/<int:number>/review", decisions.review, name="change-review"),
+    path("changes/<int:number>/plan/review", plan.review, name="plan-review"),
+    path("changes/<int:number>/resume", plan.resume, name="change-resume"),
     path("changes/<int:number>/publish", decisions.publish_change, name="change-publish"),
     path("changes/<int:number>/<slug:section>", change.change_page, name="change-section"),
     path("runs/<int:number>", runs.run_page, name="run"),
     path("repos", repositories.repository_list, name="repositories"),
     path("repos/<str:name>", repositories.repository_page, name="repository"),
     path("repos/<str:name>/trial", repositories.trial, name="repository-trial"),
+    path("repos/<str:name>/lessons", lessons.lessons_page, name="lessons"),
+    path("repos/<str:name>/lessons/new", lessons.save_lesson, name="lesson-add"),
+    path("repos/<str:name>/lessons/<int:lesson>", lessons.save_lesson, name="lesson"),
     path("repos/<str:name>/policy", repositories.save_policy, name="repository-policy"),
 ]

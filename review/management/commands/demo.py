@@ -46,7 +46,7 @@ def _send(agent: Connection, repository: str, change: DemoChange) -> None:
         change.work(agent, path)
     else:
         agent.post(f"{path}/transactions", intent=change.title, operations=change.work)
-    if agent.get(path)["state"] == "draft":
+    if (sent := agent.get(path))["state"] == "draft" and sent["files"]:
         agent.post(f"{path}/submit")
 
 
