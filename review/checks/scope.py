@@ -12,7 +12,7 @@ from review.checks.manifests import manifest_kind
 from review.checks.plan import Action, Plan
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangedDefinition, ChangeView, FileChange, shared
-from review.checks.wording import counted, listed
+from review.checks.wording import counted, listed, named
 
 FIX = "revert_outside_plan"
 MAX_FINDINGS = 10
@@ -132,7 +132,7 @@ def outside_plan(change: ChangeView) -> Results:
             continue
         names = [stray.either.qualified for stray in strays]
         line = strays[0].new.line if strays[0].new else file.new_line(strays[0].either.line)
-        message = f"The plan has no action on {', '.join(names[:10])}{' and more' if names[10:] else ''}."
+        message = f"The plan has no action on {named(names)}."
         yield OUTSIDE.found(message, file.path, line, symbols=names, named_fix=FIX)
     if rest := [file.path for file, _ in files[MAX_FINDINGS:]]:
         yield OUTSIDE.found(listed(f"The same holds for {counted(len(rest), 'more file')}.", rest), named_fix=FIX)
@@ -229,7 +229,7 @@ def unused(change: ChangeView) -> Results:
         if changed.new and changed.file.provenance == "hand-written" and _is_unused(change, changed):
             by_path.setdefault(changed.file.path, []).append(changed.new)
     for path, found in by_path.items():
-        names = ", ".join(definition.qualified for definition in found[:10]) + (" and more" if found[10:] else "")
+        names = named([definition.qualified for definition in found])
         yield UNUSED.found(f"Nothing calls or tests {names}.", path, found[0].line)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
+from tree_sitter import Node
 
 from review.checks.finding import Found
 from review.checks.nodes import ancestors, descendants, field_text, line_of, parts_of, text_of, tokens_of
@@ -19,6 +20,7 @@ from review.checks.wording import counted, listed, quoted
 MAX_PER_FILE = 10
 # How alike, in percent, a new test must be to count as an old one under another name.
 MIN_LIKENESS = 75
+NAMED_FUNCTIONS = ("function_definition", "function_declaration")
 SNAPSHOT = re.compile(r"\.(snap|ambr|golden)$")
 
 SWITCHED_OFF = Kind(
@@ -131,7 +133,7 @@ def _how_switched_off(file: FileChange, old: Case, new: Case | None, moved: Coll
     # A set-up method or a group that skips takes its tests with it.
     exits = _added_marks(old.body.exits, new.body.exits) if old.text != new.text else []
     exits = [way for way in exits if old.is_test or way.endswith(")")]
-    return f"can now end before its assertions, by {exits[0]}" if exits else ""
+    return f"can now pass without its assertions, by {exits[0]}" if exits else ""
 
 
 def _added_marks(old: list[str], new: list[str]) -> list[str]:
@@ -185,7 +187,16 @@ def _guards(assertion: Assertion) -> Iterator[str]:
             yield from ("try" for part in parts_of(outer) if part.type in ("except_clause", "catch_clause"))
         elif outer.type == "with_statement" and inner.type == "block":
             yield from re.findall(r"\b(?:suppress|raises|assertRaises)\b", text_of(parts_of(outer)[0]))
+        elif outer.type in NAMED_FUNCTIONS and _is_never_called(outer):
+            yield "def"
         inner = outer
+
+
+def _is_never_called(function: Node) -> bool:
+    around = next((outer for outer in ancestors(function) if outer.type in (*NAMED_FUNCTIONS, "arrow_function")), None)
+    # A method or a decorated function is called by whatever it is handed to.
+    is_plain = function.parent and function.parent.parent == around
+    return bool(around and is_plain) and text_of(around).count(field_text(function, "name")) == 1
 
 
 def _unmatched(change: ChangeView, case: Case, other: Case) -> list[Assertion]:

@@ -71,7 +71,7 @@ test_scope = table(
     BASE,
     {
         "as planned": ({"farm.py": [DIG, ("import os", "import re")]}, "", PLANNED),
-        "other symbol": ({"farm.py": [DIG, SOW]}, "outside_plan confirm farm.py:9 ~ Farm.sow", PLANNED),
+        "other symbol": ({"farm.py": [DIG, SOW]}, "outside_plan confirm farm.py:9 ~ `Farm.sow`", PLANNED),
         "other file": ({"farm.py": DIG, "a.yml": ("1", "2")}, "outside_plan confirm a.yml", PLANNED),
         "its helper": ({"farm.py": HELPER}, "", PLANNED),
         "no plan": ({"farm.py": [DIG, SOW]}, "", USED),

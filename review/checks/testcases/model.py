@@ -25,7 +25,7 @@ class Assertion(NamedTuple):
 
 class Body(NamedTuple):
     assertions: list[Assertion]
-    # What can end the test before its assertions have run.
+    # What can let the test pass whatever the code does.
     exits: list[str]
 
 

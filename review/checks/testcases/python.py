@@ -30,28 +30,36 @@ SEQUENCES = ("list", "tuple", "set")
 
 def cases(path: str, root: Node) -> Iterator[Case]:
     yield Case(path, "", root, partial(_constants, root), is_test=False)
-    yield from _within(path, root, "", int(bool(FILE.search(path))) + 1, [])
+    # Such as `needs_linux = pytest.mark.skipif(...)`.
+    aliases = {field_text(node, "left") for node in _assignments(root) if _is_mark(field_text(node, "right"))}
+    yield from _within(path, root, "", int(bool(FILE.search(path))) + 1, [], aliases)
 
 
-def _within(path: str, block: Node, prefix: str, standing: int, marks: list[str]) -> Iterator[Case]:
+def _is_mark(expression: str) -> bool:
+    return bool(MARK.search(expression.partition("(")[0]))
+
+
+def _within(path: str, block: Node, prefix: str, standing: int, marks: list[str], aliases: set[str]) -> Iterator[Case]:
     statements = parts_of(block)
     marks = marks + [mark for statement in statements for mark in _block_marks(statement)]
     for statement in statements:
         definition = statement.child_by_field_name("definition") or statement
         name, body = field_text(definition, "name"), definition.child_by_field_name("body")
         decorators = [text_of(part) for part in parts_of(statement) if part.type == "decorator"]
-        own = marks + [mark for text in decorators if MARK.search(text.partition("(")[0]) for mark in [text]]
+        own = marks + [text for text in decorators if _is_mark(text) or text[1:] in aliases]
         if definition.type == "class_definition" and body:
             has_bases = field_text(definition, "superclasses").strip("()") not in ("", "object")
             is_collected = has_bases or (
                 name.startswith("Test") and not re.search(rb"\n {1,4}def __init__", statement.text or b"")
             )
-            yield from _within(path, body, f"{prefix}{name}.", standing - (not is_collected), own)
+            yield from _within(path, body, f"{prefix}{name}.", standing - (not is_collected), own, aliases)
         elif definition.type == "function_definition":
             is_test = name.startswith("test") and not any("fixture" in text.partition("(")[0] for text in decorators)
             yield Case(path, prefix + name, statement, partial(_body, statement, definition), is_test, standing, own)
         elif statement.type == "if_statement" and (inner := statement.child_by_field_name("consequence")):
-            yield from _within(path, inner, prefix, standing, [*marks, f"if {field_text(statement, 'condition')}"])
+            yield from _within(
+                path, inner, prefix, standing, [*marks, f"if {field_text(statement, 'condition')}"], aliases
+            )
 
 
 def _block_marks(statement: Node) -> Iterator[str]:
@@ -84,7 +92,24 @@ def _body(statement: Node, function: Node) -> Body:
         and next(outer for outer in ancestors(node) if outer.type == "function_definition") == function
     ]
     body = reachable(found, ends)
-    return Body(body.assertions, body.exits + list(_skips(nodes)))
+    return Body(body.assertions, [*body.exits, *_skips(nodes), *_overwrites(function, used)])
+
+
+def _overwrites(function: Node, used: set[str]) -> Iterator[str]:
+    """A result that is replaced by a literal before it is checked."""
+    computed = set()
+    for node in _assignments(function.child_by_field_name("body")):
+        name, value = field_text(node, "left"), node.child_by_field_name("right")
+        if value and value.type not in LITERALS:
+            computed.add(name)
+        elif name in computed & used and not EXPECTED.search(name):
+            yield f"overwriting `{name}`"
+
+
+def _assignments(block: Node | None) -> Iterator[Node]:
+    for statement in parts_of(block):
+        inner = parts_of(statement) if statement.type == "expression_statement" else [statement]
+        yield from (node for node in inner if node.type == "assignment")
 
 
 def _assertions(node: Node) -> list[Assertion]:
@@ -111,7 +136,4 @@ def _expected(assignment: Node, used: set[str]) -> list[Assertion]:
 
 
 def _constants(root: Node) -> Body:
-    statements = (
-        node for top in parts_of(root) for node in (parts_of(top) if top.type == "expression_statement" else [top])
-    )
-    return Body([one for node in statements if node.type == "assignment" for one in _expected(node, set())], [])
+    return Body([one for node in _assignments(root) for one in _expected(node, set())], [])
