@@ -12,7 +12,7 @@ from index.languages.typescript.variables import VariableWalker
 from index.languages.walker import Place, first_of, parts
 
 OWN_MODULE: Expression = [Op.DEFINITION, 0]
-VERSION = 2
+VERSION = 3
 DOCUMENTED_IMPORT = re.compile(rb"@typedef\s*\{\s*import\([\"']([^\"'\n]+)[\"']\)(?:\.(\w+))?\s*\}\s*(\w+)")
 MOCKS = {
     f"{runner}.{call}" for runner in ("jest", "vi") for call in ("mock", "doMock", "requireActual", "importActual")
@@ -95,12 +95,20 @@ class TypeScriptWalker(VariableWalker):
                 if source:
                     exports[alias] = self.take(source, self.name_of(written), written, alias, at, type_only)
                 else:
-                    exports[alias] = self.renamed(self.refer(written, "import", at), alias)
+                    exports[alias] = self.passed_on(written, alias, at)
         elif source and (namespace := parts(first_of(node, "namespace_export"))):
             exports[self.name_of(namespace[0])] = self.take(source, "", namespace[0], self.name_of(namespace[0]), at)
         elif source:
             self.add_import(source, "*" if first_of(node, "*") else "", "", at, bool(first_of(node, "type")))
         return None
+
+    def passed_on(self, written: Node, alias: str, at: Place) -> Expression:
+        """One entry of `export { a as b }`. In a namespace it makes a member of what is declared around it."""
+        home = self.binder(at.scope, self.name_of(written)) if at.scope else -1
+        value = self.renamed(self.refer(written, "import", at if home < 0 else at._replace(scope=home)), alias)
+        if home >= 0 and alias not in self.facts.scopes[at.scope].bindings:
+            self.bind(at.scope, alias, value)
+        return value
 
     def exported(self, place: Node, name: str, statement: Node, value: Node, at: Place) -> Expression:
         """What is exported under a name without being declared."""
