@@ -2,7 +2,7 @@
 
 import re
 
-from index.languages.facts import FUNCTION_KINDS, Arguments, Definition
+from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS, Arguments, Definition
 from index.languages.python.operations import NONE, Py
 from index.resolve.model import Reason, Symbol
 from index.resolve.values import Is
@@ -141,17 +141,17 @@ def _shapes_at(site: Site, target: Symbol) -> list[Shape]:
         return [shape]
     if reference.receiver is None:
         return [shape.bound, shape]
-    kinds = {value.kind for value in resolver.receivers(site.path, reference)}
-    if kinds == {Is.SYMBOL}:
+    if _is_on_type(site):
         return [shape]
-    return [shape.bound, shape] if Is.SYMBOL in kinds else [shape.bound]
+    may_be_class = any(value.kind == Is.SYMBOL for value in resolver.receivers(site.path, reference))
+    return [shape.bound, shape] if may_be_class else [shape.bound]
 
 
 def _is_on_type(site: Site) -> bool:
-    """Go's `Plot.Dig(plot)` takes the receiver as its first argument."""
+    """`Plot.dig(plot)` takes the receiver as its first argument."""
     receiver, resolver = site.reference.receiver, site.snapshot.resolver
     targets = resolver.resolve(site.path, receiver).targets if isinstance(receiver, int) else ()
-    return any(resolver.definition(target).kind in ("struct", "type", "interface") for target in targets)
+    return bool(targets) and all(resolver.definition(target).kind in (*CLASS_KINDS, "type") for target in targets)
 
 
 def _misfit_at(site: Site, target: Symbol) -> Misfit | None:

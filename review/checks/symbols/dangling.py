@@ -3,7 +3,7 @@
 import builtins
 import enum
 
-from index.languages.facts import CLASS_KINDS
+from index.languages.facts import CLASS_KINDS, Import
 from index.languages.python.operations import Py
 from index.resolve.model import DANGLING, Reason, Symbol
 from index.resolve.values import Is
@@ -89,11 +89,7 @@ def _in_import(change: ChangeView, site: Site, twin: Site | None) -> Concern | N
     if (twin and twin.resolution.reason in DANGLING) or not must_be_sound(site.path, site.facts):
         return None
     old = twin.resolution.targets[0] if twin and twin.resolution.targets else _gone_by_name(change, site)
-    # `from . import _version` may name a module that a build makes.
-    module = f"{entry.module.removesuffix('.')}.{entry.name}"
-    if expects_import_error(change, site.path, entry) or (
-        not old and site.facts.language == "python" and _is_package(site) and is_built(change, site.path, module)
-    ):
+    if expects_import_error(change, site.path, entry) or (not old and _may_be_unseen_module(change, site, entry)):
         return None
     message = f"`{entry.module}` has no `{entry.name or site.reference.name}`."
     if old is None:
@@ -102,9 +98,16 @@ def _in_import(change: ChangeView, site: Site, twin: Site | None) -> Concern | N
     return at_site(change, site, [candidate(change.before, old, Problem(UNRESOLVED_IMPORT, f"{message} {fate}"))])
 
 
-def _is_package(site: Site) -> bool:
-    number = next(number for number, entry in enumerate(site.facts.imports) if entry is site.entry)
-    return all("__init__." in path for path in site.snapshot.resolver.imported(site.path, number).paths)
+def _may_be_unseen_module(change: ChangeView, site: Site, entry: Import) -> bool:
+    if site.facts.language != "python":
+        return False
+    paths = change.after.resolver.imported(site.path, site.facts.imports.index(entry)).paths
+    if not paths and not entry.module.startswith("."):
+        # A folder without `__init__.py` gives way to an installed package of its name.
+        return True
+    # As in `from . import _version`.
+    module = f"{entry.module.removesuffix('.')}.{entry.name}"
+    return all("__init__." in path for path in paths) and is_built(change, site.path, module)
 
 
 def _is_imported(site: Site) -> bool:
@@ -135,6 +138,8 @@ def _missing(change: ChangeView, site: Site, twin: Site | None) -> Concern | Non
     if not receivers or any(value.kind == Is.MISSING for value in receivers) or _was_missing(change, site):
         return None
     first = receivers[0]
+    if first.kind == Is.PACKAGE and site.facts.language == "python":
+        return None
     is_module = first.kind == Is.PACKAGE or (first.kind == Is.SYMBOL and not first.number)
     holder = first.path if is_module else label(change.after, first.symbol) if first.kind == Is.INSTANCE else "It"
     is_certain = site.facts.language == "go" or (is_module and reference.kind != "write" and "__init__" not in holder)

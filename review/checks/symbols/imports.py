@@ -34,7 +34,7 @@ class BrokenImport(NamedTuple):
 @shared
 def broken_imports(change: ChangeView) -> list[BrokenImport]:
     """Those that the change adds or breaks."""
-    found = []
+    found: list[BrokenImport] = []
     for path in change.in_time(sorted(_importers(change))):
         facts = change.after.facts(path)
         if facts and facts.language in RESOLVED and must_be_sound(path, facts):

@@ -222,8 +222,8 @@ def _go_interfaces(change: ChangeView) -> Iterator[Concern]:
     """Go's types implement an interface without saying so, and may do so by chance."""
     before, after = change.before.resolver, change.after.resolver
     pairs = set()
-    for symbol in change.in_time(_changed_classes(change, "go")):
-        if not (former := formerly(change, symbol)):
+    for changed in change.in_time(_changed_classes(change, "go")):
+        if not (former := formerly(change, changed)):
             continue
         if before.definition(former).kind == "interface":
             pairs |= {(former, heir) for heir in before.subclasses(former)}

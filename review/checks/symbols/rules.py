@@ -1,6 +1,6 @@
 """Each altered definition against its uses. What is certain blocks; what is not waits for a person's answer."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from index.answers.keys import TARGET, Remembered
 from patchdiff.canonical import digest_of
@@ -11,12 +11,11 @@ from review.checks.symbols.calls import unfit
 from review.checks.symbols.concerns import DANGLING_REFERENCE, MISSING_SYNC, UNRESOLVED_IMPORT, Candidate, Concern
 from review.checks.symbols.dangling import dangling
 from review.checks.symbols.overrides import heirs
-from review.checks.symbols.sites import RESOLVED, version_of
+from review.checks.symbols.sites import RESOLVED
 from review.checks.view import ChangeView, shared
 
 MAX_BLOCKS = 200
 MAX_QUEUED = 500
-MAX_CANDIDATES = 30
 MAX_NAMED = 10
 AMBIGUOUS_REFERENCE = Kind(
     "ambiguous_reference",
@@ -37,15 +36,6 @@ class Queued(NamedTuple):
     def why(self) -> str:
         doubts = [found.problem.doubt for found in self.concern.candidates if found.problem]
         return self.concern.unsure or next(filter(None, doubts), "")
-
-    def as_json(self) -> dict[str, Any]:
-        concern = self.concern
-        candidates = [
-            found._asdict() | {"problem": found.problem.message if found.problem else None}
-            for found in concern.candidates[:MAX_CANDIDATES]
-        ]
-        place = {"path": concern.path, "line": concern.line, "column": concern.column, "name": concern.name}
-        return place | {"why": self.why, "candidates": candidates}
 
 
 @shared
@@ -102,15 +92,12 @@ def _blocks(change: ChangeView) -> list[Found]:
     return found
 
 
-def _confirmation(change: ChangeView, waiting: list[Queued]) -> Found:
+def _confirmation(waiting: list[Queued]) -> Found:
     first, count = waiting[0].concern, len(waiting)
     names = list(dict.fromkeys(f"`{_troubled(item.concern)[0].symbol.rpartition(':')[2]}`" for item in waiting))
     listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
     lines = [f"{count} {'place' if count == 1 else 'places'} may depend on {listed}, and may no longer work."]
-    for item in waiting[:MAX_NAMED]:
-        path, line = item.concern.path, item.concern.line
-        code = "".join(version_of(change, change.after, path).lines[line - 1 : line]).strip()[:100]
-        lines.append(f"{path}:{line}: {code} ({item.why})")
+    lines += [f"{item.concern.path}:{item.concern.line}: {item.why}" for item in waiting[:MAX_NAMED]]
     places = [f"{item.concern.path}:{item.concern.line}" for item in waiting[:MAX_QUEUED]]
     return AMBIGUOUS_REFERENCE.found("\n".join(lines), first.path, first.line, subject="references", places=places)
 
@@ -123,7 +110,7 @@ def symbols(change: ChangeView) -> Results:
         rest = blocks[MAX_BLOCKS:]
         yield MISSING_SYNC.found(f"{len(rest):,} more places are broken, from {rest[0].path} on.", subject="more")
     if waiting := [item for item in queued(change) if not item.answer]:
-        yield _confirmation(change, waiting)
+        yield _confirmation(waiting)
     contracts = altered(change)
     sources = (change.before.facts(symbol.path) for symbol in [*contracts.gone, *contracts.reshaped.values()])
     for language in sorted({facts.language for facts in sources if facts} - set(RESOLVED)):
