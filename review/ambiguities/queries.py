@@ -1,0 +1,54 @@
+"""Reading the ambiguity queue."""
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+
+from patchdiff.accounts.access import Actor, visible
+from patchdiff.errors import NotFound
+from review.ambiguities.models import REFERENCE, REFUSAL, Ambiguity
+from review.changes.models import CLOSED, Change, State
+from review.checks.symbols.rules import AMBIGUOUS_REFERENCE
+from review.decisions.models import Waiver
+
+
+def still_open() -> QuerySet[Ambiguity]:
+    """References wait while the change is being edited, and a reviewer may have accepted them together."""
+    waivers = Waiver.objects.filter(
+        review__revision=OuterRef("change__revision"), finding__code=AMBIGUOUS_REFERENCE.code
+    )
+    rows = Ambiguity.objects.filter(answered_at=None).exclude(change__state__in=CLOSED)
+    return rows.filter(~Q(kind=REFERENCE) | (~Q(change__state=State.DRAFT) & ~Exists(waivers)))
+
+
+def open_ambiguities(change: Change) -> QuerySet[Ambiguity]:
+    return still_open().filter(change=change).order_by("pk")
+
+
+def open_count() -> Subquery:
+    """For `annotate` on changes. It is null where there are none."""
+    return Subquery(still_open().filter(change=OuterRef("pk")).values("change").annotate(n=Count("pk")).values("n"))
+
+
+def queue_of(actor: Actor, repository: str = "") -> QuerySet[Ambiguity]:
+    rows = still_open().filter(visible(actor, "change__overlay__repository"))
+    rows = rows.filter(change__overlay__repository__name=repository) if repository else rows
+    return rows.select_related("change__overlay__repository").order_by("change", "pk")
+
+
+def open_questions(change: Change) -> QuerySet[Ambiguity]:
+    return change.ambiguities.filter(answered_at=None).exclude(kind=REFERENCE).order_by("pk")
+
+
+def questions_blocking(change: Change) -> list[tuple[str, str]]:
+    """Each is a blocker's code and message."""
+    kinds = list(open_questions(change).values_list("kind", flat=True))
+    found = [("agent_refused", "The agent will not go on without an answer")] if REFUSAL in kinds else []
+    if questions := len(kinds) - kinds.count(REFUSAL):
+        found.append(("questions_open", f"{questions} open question{'s' * (questions != 1)}"))
+    return found
+
+
+def ambiguity_numbered(change: Change, number: int) -> Ambiguity:
+    if found := change.ambiguities.filter(pk=number).first():
+        return found
+    advice = "List the change's ambiguities again. A reference leaves them once its code has changed."
+    raise NotFound("ambiguity_not_found", f"The change has no ambiguity {number}.", advice)
