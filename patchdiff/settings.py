@@ -43,6 +43,8 @@ INSTALLED_APPS = [
     "patchdiff.web",
     "index",
     "review",
+    "index.answers",
+    "review.ambiguities",
     "review.changes",
     "review.conversation",
     "review.decisions",

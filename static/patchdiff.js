@@ -61,6 +61,7 @@ on("htmx:load", ({ target }) => {
     reopenComposers();
     goToAddress();
   }
+  if (target.matches("body, #section") && !one(".ambiguity.current")) moveTo(one(".ambiguity.stop:target") ?? one(".ambiguity.stop"));
   if (target.matches("body, .file-body")) {
     const focused = document.activeElement;
     all("#unsent > .on-lines").forEach(place);
@@ -300,6 +301,7 @@ on("mouseup", () => {
 on("click", (event) => {
   const clicked = (selector) => event.target.closest(selector);
   if (clicked("[data-opens]")) document.getElementById(clicked("[data-opens]").dataset.opens).showModal();
+  if (clicked(".ambiguity") && !clicked("textarea") && clicked(".ambiguity") !== current) moveTo(clicked(".ambiguity"));
   if (clicked("[data-cancels]")) cancel(clicked("form"));
   if (clicked("[data-comments]")) compose(clicked(".file"));
   if (clicked(".code .number") && !event.ctrlKey && !event.metaKey) event.preventDefault();
@@ -362,7 +364,7 @@ const KEYS = {
 
 function onKeyInField(event) {
   const field = event.target;
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && field.matches(".composer textarea")) {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && field.matches(".composer textarea, .ambiguity textarea")) {
     one(".primary", field.form).click();
   } else if (event.key === "Enter" && field.matches("[data-filters-files]")) {
     event.preventDefault();
@@ -382,7 +384,12 @@ on("keydown", (event) => {
   // A live update replaces an element with one of the same id.
   if (current?.id && !current.isConnected) current = document.getElementById(current.id);
   const control = all("[data-key]").find((element) => element.dataset.key === event.key);
-  if (event.key === "Enter" && event.target.matches(".gap")) {
+  const card = current?.matches(".ambiguity") && isOnScreen(current) && current;
+  const answer = card && all("[data-answer-key]", card).find((element) => element.dataset.answerKey === event.key);
+  if (answer) {
+    // A key that is held down must not answer the next one unseen.
+    if (!event.repeat) answer[answer.matches("textarea") ? "focus" : "click"]();
+  } else if (event.key === "Enter" && event.target.matches(".gap")) {
     current = event.target.previousElementSibling ?? one("summary", event.target.closest(".file"));
     all("button", event.target).at(-1).click();
   } else if (control) {

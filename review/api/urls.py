@@ -1,6 +1,7 @@
 from django.urls import path
 
 from review.api import (
+    ambiguities,
     changes,
     checks,
     conversation,
@@ -59,6 +60,9 @@ urlpatterns = [
     path("changes/<int:id>/test-runs", verification.create_test_run),
     path("changes/<int:id>/test-runs/<int:run>", verification.show_test_run),
     path("changes/<int:id>/reviews", decisions.create_review),
+    path("ambiguities", ambiguities.queue),
+    path("changes/<int:id>/ambiguities", ambiguities.ambiguities),
+    path("changes/<int:id>/ambiguities/<int:ambiguity>/answer", ambiguities.answer),
     path("changes/<int:id>/feedback", conversation.feedback),
     path("changes/<int:id>/threads", conversation.threads),
     path("changes/<int:id>/threads/<int:thread>/comments", conversation.reply),

@@ -17,6 +17,7 @@ from review.changes.states import locked
 
 # Prose that may quote a file, and that no hash depends on.
 REWRITTEN = {
+    "ambiguities.Ambiguity": ("text", "options", "code", "candidates", "message"),
     "changes.Change": ("title", "requirement"),
     "conversation.Comment": ("body",),
     "conversation.Thread": ("quote",),

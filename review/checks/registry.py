@@ -6,6 +6,8 @@ from review.checks.rule import Rule
 
 MODULES = [
     "syntax",
+    "structure",
+    "symbols.rules",
     "secrets",
     "weakened_tests",
     "deletions",

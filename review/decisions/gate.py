@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from review.ambiguities.queries import questions_blocking
 from review.changes.models import Change, Revision, State
 from review.changes.states import move
 from review.conversation.queries import unresolved
@@ -55,14 +56,14 @@ def blockers(change: Change) -> list[Blocker]:
     revision = change.revision
     if not change.is_open or change.state == State.APPROVED:
         return []
-    found = []
+    found = [Blocker(*waiting) for waiting in questions_blocking(change)]
     if change.state in (State.DRAFT, State.NEEDS_WORK) and (stop := open_stop(change)):
         found.append(Blocker("change_stopped", f"Stopped after {stop.failures} failures, until a person resumes it"))
     if change.state == State.DRAFT or revision is None:
         found += [Blocker(*unmet) for unmet in unmet_by(change.plan, [])]
         return [*found, Blocker("not_submitted", "The latest edits are not submitted")]
     if change.state == State.VERIFYING:
-        return [Blocker("verification_pending", "Verification has not finished")]
+        return [*found, Blocker("verification_pending", "Verification has not finished")]
     severities = [finding.severity for finding in open_findings(latest_verification(revision))]
     if blocks := severities.count("block"):
         found.append(Blocker("findings_blocking", _count(blocks, "blocking finding")))
@@ -86,11 +87,14 @@ def _may_install(revision: Revision) -> bool:
 
 
 def settle(change: Change, by: str) -> None:
-    """Approve a change once nothing stands in its way, and undo that for a new thread. The caller holds its lock."""
+    """Approve a change once nothing stands in its way, and undo that for a new thread or question.
+
+    The caller holds its lock.
+    """
     if change.state == State.IN_REVIEW and change.revision and _may_install(change.revision):
         queue_verification(change.revision)
         move(change, State.VERIFYING, by)
     elif change.state == State.IN_REVIEW and not blockers(change):
         move(change, State.APPROVED, by)
-    elif change.state == State.APPROVED and unresolved(change).exists():
+    elif change.state == State.APPROVED and (unresolved(change).exists() or questions_blocking(change)):
         move(change, State.IN_REVIEW, by)

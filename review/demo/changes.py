@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from patchdiff.client.connection import Connection
 from review.demo.bent import cheaper_shipping
+from review.demo.contracts import currencies, shipping_by_country
 from review.demo.layers import remove_products
 from review.demo.planned import plan_currency_signs
 from review.demo.round import coupons
@@ -108,4 +109,20 @@ CURRENCY_SIGNS = DemoChange(
     "Show the currency with each amount", "Customers abroad take our prices for dollars.", plan_currency_signs
 )
 
-CHANGES = [PARTIAL_REFUNDS, SIMPLER_VAT, CARD_SPACES, COUPONS, CURRENCY_SIGNS, REMOVE_PRODUCTS, CHEAPER_SHIPPING]
+CURRENCIES = DemoChange("Show the currency of amounts", "Every amount in a message names its currency.", currencies)
+
+ABROAD = DemoChange(
+    "Charge more for shipping abroad", "Shipping outside Great Britain costs double.", shipping_by_country
+)
+
+CHANGES = [
+    PARTIAL_REFUNDS,
+    SIMPLER_VAT,
+    CARD_SPACES,
+    COUPONS,
+    CURRENCY_SIGNS,
+    REMOVE_PRODUCTS,
+    CHEAPER_SHIPPING,
+    CURRENCIES,
+    ABROAD,
+]

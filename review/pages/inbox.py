@@ -16,6 +16,8 @@ from patchdiff.ledger.models import Target
 from patchdiff.ledger.repositories import visible_repositories
 from patchdiff.web.pages import nothing_new
 from patchdiff.web.rest import Shape, read
+from review.ambiguities.models import REFERENCE
+from review.ambiguities.queries import open_count, still_open
 from review.changes.models import CLOSED, Change, State
 from review.changes.queries import visible_changes
 from review.conversation.models import Thread
@@ -95,6 +97,7 @@ def _with_turn(actor: Actor, changes: QuerySet[Change]) -> QuerySet[Any]:
         When(state=State.APPROVED, then=Value("publish")),
         When(Exists(open_stops().filter(change=OuterRef("pk"))), then=Value("review")),
         When(Q(plan__isnull=False) & ~Exists(plan_reviews) & ~Exists(targets), then=Value("review")),
+        When(Exists(still_open().filter(change=OuterRef("pk")).exclude(kind=REFERENCE)), then=Value("review")),
         When(state__in=[State.DRAFT, State.VERIFYING], then=Value("agents")),
         When(Exists(unresolved.filter(is_answered=True)), then=Value("review")),
         When(Q(state=State.NEEDS_WORK) | (Exists(my_reviews) & Exists(unresolved)), then=Value("agents")),
@@ -111,6 +114,7 @@ def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
     rows: QuerySet[Any] = changes.annotate(
         verdict=Subquery(verifications.values("status")[:1]),
         unresolved=Subquery(threads.values("change").annotate(count=Count("pk")).values("count")),
+        open_ambiguities=open_count(),
         **{name: Subquery(survey.values(name)) for name in ("added", "removed", "files")},
     )
     return rows.defer("revision__files", "requirement")

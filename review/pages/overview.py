@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from review.ambiguities.queries import open_questions
 from review.changes.models import State
 from review.memory.claims import overlaps_of
 from review.memory.failures import open_stop
@@ -66,7 +67,14 @@ def _plan(shown: Shown) -> list[Concern]:
     return concerns
 
 
-CONCERNS: list[Callable[[Shown], list[Concern]]] = [_findings, _threads, _plan]
+def _questions(shown: Shown) -> list[Concern]:
+    return [
+        Concern("Question", "confirm", f"{row.asked_by}: {row.text[:200]}", row.path, row.line, row.get_absolute_url())
+        for row in open_questions(shown.change)
+    ]
+
+
+CONCERNS: list[Callable[[Shown], list[Concern]]] = [_questions, _findings, _threads, _plan]
 
 
 def context(shown: Shown) -> dict[str, Any]:

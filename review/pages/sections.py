@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from review.pages import conversation, diff, findings, overview, plan, timeline
+from review.pages import ambiguities, conversation, diff, findings, overview, plan, timeline
 from review.pages.shown import Shown
 
 
@@ -23,6 +23,7 @@ SECTIONS = [
     Section("overview", "Review", overview.context, below=diff.files_html),
     Section("plan", "Plan", plan.context),
     Section("findings", "Findings and tests", findings.context, lambda shown: len(shown.findings)),
+    Section("ambiguities", "Ambiguities", ambiguities.context, ambiguities.count),
     Section("conversation", "Conversation", conversation.context, lambda shown: len(shown.threads)),
     Section("timeline", "Timeline", timeline.context),
 ]

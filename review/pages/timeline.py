@@ -24,6 +24,8 @@ SENTENCES = {
     "commented": "commented",
     "thread_resolved": "resolved a thread",
     "thread_reopened": "reopened a thread",
+    "question_asked": "asked a question",
+    "ambiguity_answered": "answered about {what}",
     "suggestion_applied": "applied a suggestion",
     "fix_applied": "had the server make a fix: {intent}",
     "plan_set": "set plan {version}",

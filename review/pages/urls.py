@@ -1,6 +1,18 @@
 from django.urls import path
 
-from review.pages import change, conversation, decisions, diff, fixes, inbox, lessons, plan, repositories, runs
+from review.pages import (
+    ambiguities,
+    change,
+    conversation,
+    decisions,
+    diff,
+    fixes,
+    inbox,
+    lessons,
+    plan,
+    repositories,
+    runs,
+)
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -18,12 +30,14 @@ urlpatterns = [
     path("changes/<int:number>/comments/<int:comment>", conversation.change_draft, name="comment"),
     path("changes/<int:number>/comments/<int:comment>/apply", conversation.apply, name="comment-apply"),
     path("changes/<int:number>/findings/<int:finding>/fix", fixes.fix, name="finding-fix"),
+    path("changes/<int:number>/ambiguities/<int:ambiguity>", ambiguities.answer, name="ambiguity"),
     path("changes/<int:number>/review-form", decisions.review_form, name="change-review-form"),
     path("changes/<int:number>/review", decisions.review, name="change-review"),
     path("changes/<int:number>/plan/review", plan.review, name="plan-review"),
     path("changes/<int:number>/resume", plan.resume, name="change-resume"),
     path("changes/<int:number>/publish", decisions.publish_change, name="change-publish"),
     path("changes/<int:number>/<slug:section>", change.change_page, name="change-section"),
+    path("ambiguities", ambiguities.queue, name="ambiguities"),
     path("runs/<int:number>", runs.run_page, name="run"),
     path("repos", repositories.repository_list, name="repositories"),
     path("repos/<str:name>", repositories.repository_page, name="repository"),
