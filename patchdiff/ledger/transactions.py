@@ -30,6 +30,8 @@ class Proposal:
     # Start again from the base; with `base_commit`, from that commit.
     reset: bool = False
     base_commit: str = ""
+    # With `reset`, a snapshot to start from, as in a rebase. Only the server gives one.
+    base: str = ""
     client_request_id: str | None = None
     parent_pdcp_log_id: int | None = None
     capability: str = ""
@@ -123,6 +125,8 @@ def _lowered(overlay: Overlay, proposal: Proposal) -> list[Any]:
 
 
 def _base_for(overlay: Overlay, proposal: Proposal) -> tuple[str, str]:
+    if proposal.base:
+        return proposal.base, proposal.base_commit
     if not proposal.base_commit or (proposal.base_commit == overlay.base_commit and not proposal.reset):
         return overlay.base, overlay.base_commit
     commit = known_commit(overlay.repository, proposal.base_commit)
