@@ -40,5 +40,13 @@ def _follow(connection: Connection, path: str, *, is_quiet: bool) -> dict[str, A
             if layer["status"] not in PENDING and layer["name"] not in shown:
                 shown.add(layer["name"])
                 say(f"{layer['title']}: {layer['status']}. {layer['summary']}".strip())
+        if (
+            (red := outcome.get("first_failure"))
+            and outcome["status"] in PENDING
+            and not is_quiet
+            and red["test"] not in shown
+        ):
+            shown.add(red["test"])
+            say(f"First failure, which may still prove flaky: {red['test']}\n{red['message']}")
         if outcome["status"] not in PENDING:
             return outcome

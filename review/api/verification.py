@@ -34,6 +34,12 @@ class Wait(Shape):
     wait = serializers.FloatField(default=0, min_value=0, help_text="Seconds to wait for the verdict, up to 60.")
 
 
+class VerdictWait(Wait):
+    until = serializers.ChoiceField(
+        ["verdict", "first_failure"], default="verdict", help_text="`first_failure` also ends the wait at a red test."
+    )
+
+
 class TestChoice(Shape):
     tests = serializers.ListField(
         child=serializers.CharField(max_length=4000),
@@ -96,6 +102,23 @@ class Run(Shape):
     log_url = serializers.CharField()
 
 
+class Chosen(Shape):
+    layer = serializers.CharField()
+    suite = serializers.CharField()
+    why = serializers.CharField()
+    count = serializers.IntegerField()
+    tests = serializers.ListField(child=serializers.CharField(), help_text="Their ids; of over 500, their files.")
+
+
+class FirstFailure(Shape):
+    test = serializers.CharField()
+    path = serializers.CharField(allow_null=True)
+    line = serializers.IntegerField(allow_null=True)
+    layer = serializers.CharField()
+    message = serializers.CharField()
+    log_url = serializers.CharField()
+
+
 class Outcome(Shape):
     status = serializers.ChoiceField(models.Status.values)
     step = serializers.CharField()
@@ -105,12 +128,14 @@ class Outcome(Shape):
     tests = Tests()
     not_verified = Gap(many=True)
     runs = Run(many=True)
+    selection = Chosen(many=True)
 
 
 class Verification(Outcome):
     revision = Revision()
     layers = Layer(many=True)
     findings = Finding(many=True)
+    first_failure = FirstFailure(allow_null=True, help_text="Set early, and taken back if the test proves flaky.")
 
 
 class TestRun(Outcome):
@@ -129,6 +154,8 @@ def verification_json(request: Request, verification: models.Verification) -> di
         "network": "on" if verification.network_on else "off",
         "cause": verification.cause or None,
         "layers": verification.shown_layers,
+        "selection": verification.selection,
+        "first_failure": verification.first_failure,
         "findings": [
             {
                 "id": finding.pk,
@@ -156,18 +183,21 @@ def _evidence_json(
     }
 
 
-@extend_schema(methods=["GET"], parameters=[Wait], responses=Verification)
+@extend_schema(methods=["GET"], parameters=[VerdictWait], responses=Verification)
 @extend_schema(methods=["POST"], request=None, responses={202: Verification})
 @api_view(["GET", "POST"])
 def show_verification(request: Request, id: int) -> Response:
     """The verification of the change's latest revision. POST repeats it, using no earlier run."""
-    seconds = min(read(Wait, request.query_params)["wait"], MAX_WAIT_SECONDS)
+    asked = read(VerdictWait, request.query_params)
     change = change_numbered(actor_of(request), id)
     if request.method == "POST":
         repeat_verification(actor_of(request), change)
     if (revision := change.revision) is None:
         raise Conflict("not_submitted", "The change has no revision to verify.", "Submit it first.")
-    wait_until(lambda: not revision.verifications.filter(status__in=models.PENDING).exists(), seconds)
+    awaited = revision.verifications.filter(status__in=models.PENDING)
+    if asked["until"] == "first_failure":
+        awaited = awaited.filter(first_failure__isnull=True)
+    wait_until(lambda: not awaited.exists(), min(asked["wait"], MAX_WAIT_SECONDS))
     answer = verification_json(request, latest_verification(revision))
     return Response(answer, status=202 if request.method == "POST" else 200)
 
@@ -202,6 +232,7 @@ def _test_run_json(request: Request, job: models.DraftRun, wait: float) -> dict[
         "network": "on" if policy.network or not policy.sandbox else "off",
         "cause": outcome.get("cause") or None,
         "findings": outcome.get("findings", []),
+        "selection": outcome.get("selection", []),
     } | _evidence_json(request, outcome.get("tests", {}), outcome.get("not_verified", []), outcome.get("runs", []))
 
 

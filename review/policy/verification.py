@@ -99,7 +99,11 @@ class VerificationPolicy:
         (), "Side by side", "Commands to run on base and change. A difference in output must be confirmed."
     )
     base_tests: bool = setting(False, "Base's tests", "Also run the tests as the base has them on the changed code.")
-    flaky_reruns: int = setting(3, "Re-runs", "How often a failing test is run again to tell if it is flaky.", least=0)
+    whole_suite: bool = setting(False, "Whole suite", "Run every test for each change, however long that takes.")
+    whole_suite_seconds: int = setting(
+        60, "Cheap suite (s)", "A suite that takes no longer always runs whole.", least=0
+    )
+    flaky_reruns: int = setting(7, "Re-runs", "How often a failing test is run again to tell if it is flaky.", least=0)
     checks_seconds: int = setting(30, "Checks (s)", "The budget of the checks that run no code.")
     tools_seconds: int = setting(180, "Tools (s)", "The budget of the linters, and of generators and formatters.")
     tests_seconds: int = setting(3600, "Tests (s)", "The budget of each layer of tests, with base and re-runs.")

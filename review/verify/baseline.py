@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
+
 from review.verify.attribution import Side
 from review.verify.evidence import Evidence
 from review.verify.models import Run
@@ -25,10 +27,23 @@ def base_side(evidence: Evidence, suite: Suite, tests: Sequence[str] | None) -> 
     return Side(results if last.coarse else only(results, tests), last.problem, last.coarse)
 
 
+def base_in_order(evidence: Evidence, suite: Suite, tests: Sequence[str]) -> Results:
+    """From a run of exactly these tests, in this order."""
+    run = None if evidence.fresh else _same(suite, evidence.base).filter(asked=list(tests)).first()
+    if run is None:
+        evidence.say("Running the same tests in the same order on the base")
+        run = evidence.cite(run_tests(suite, evidence.base, Order(tests)).run, "base")
+    return results_of(run) or {}
+
+
+def _same(suite: Suite, snapshot: str) -> QuerySet[Run]:
+    same = Run.objects.filter(repository=suite.toolchain.repository, snapshot=snapshot, environment=suite.environment)
+    return same.filter(reusable=True).defer("log").order_by("-pk")
+
+
 def _earlier_runs(suite: Suite, snapshot: str, tests: Sequence[str] | None) -> tuple[list[Run], Sequence[str] | None]:
     """The runs that hold some of `tests`, and the tests that none of them holds."""
-    same = Run.objects.filter(repository=suite.toolchain.repository, snapshot=snapshot, environment=suite.environment)
-    same = same.filter(reusable=True).defer("log").order_by("-pk")
+    same = _same(suite, snapshot)
     if whole := same.filter(asked__isnull=True).first():
         return [whole], []
     if tests is None:

@@ -1,4 +1,4 @@
-"""Finding a repository's interpreter and suites."""
+"""Finding a repository's interpreter, suites and formatters."""
 
 import contextlib
 import json
@@ -13,6 +13,7 @@ from typing import Any
 from patchdiff import home
 from patchdiff.errors import Refusal
 from patchdiff.git import git_records, untracked_files
+from review.verify.formatters import detect_formatters
 from review.verify.interpreter import describe
 from review.verify.runners import runner_for
 from review.verify.sources import folders_above
@@ -44,13 +45,14 @@ def detect_python(root: Path) -> str:
 
 
 def detect_tests(root: Path) -> dict[str, Any]:
-    """The policy's `test_command` and `suites`. A lone suite at the root is the test command."""
+    """The policy's `test_command`, `suites` and `formatters`. A lone suite at the root is the test command."""
     paths = {*git_records(root, "ls-files", "-z"), *untracked_files(root, home.home())}
     paths = {path for path in paths if not ASIDE.search(path)}
     others = [*_node_suites(root, paths), *_go_suites(paths)]
     suites = [*_python_suites(root, paths, is_alone=not others), *others]
     main = suites.pop(0)["command"] if suites and not suites[0]["folder"] else ""
-    return {"test_command": main, "suites": suites}
+    formatters = detect_formatters(paths, lambda path: _text(root / path))
+    return {"test_command": main, "suites": suites, "formatters": formatters}
 
 
 def _text(path: Path) -> str:

@@ -13,16 +13,14 @@ from review.checks.finding import Found
 from review.decisions.gate import waived_keys
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER, overall_cause
-from review.verify.choice import choose_tests
 from review.verify.environments import run_dependencies_layer
 from review.verify.evidence import Evidence
 from review.verify.jobs import Claim, queue_draft_run
-from review.verify.models import DraftRun
+from review.verify.models import DraftRun, Status
 from review.verify.pipeline import attempt
 from review.verify.results import is_among
 from review.verify.sandbox.workspace import Clock
-from review.verify.suite import Suite
-from review.verify.testing import run_tests_layer
+from review.verify.testing import has_tests_to_choose, run_asked_tests, run_mapped_layer, run_tests_layer
 from review.verify.wording import some
 
 
@@ -61,6 +59,7 @@ def run_draft(claim: Claim[DraftRun]) -> None:
         "tests": asdict(evidence.tests),
         "not_verified": evidence.not_verified,
         "runs": evidence.runs,
+        "selection": evidence.selection,
     }
     claim.finish(status, outcome=outcome)
 
@@ -72,15 +71,12 @@ def _as_json(found: Found) -> dict[str, object]:
 def _test(asked: list[str] | None, evidence: Evidence) -> str:
     run_dependencies_layer(evidence)
     if asked is None:
-        return run_tests_layer(evidence, choose_tests)
+        summary = run_mapped_layer(evidence) if has_tests_to_choose(evidence) else ""
+        return summary if evidence.status() == Status.FAILED else run_tests_layer(evidence)
     files = manifest(evidence.snapshot)
     # Not every runner takes a folder.
     spelled = {name: [path for path in files if path.startswith(f"{name.rstrip('/')}/")] or [name] for name in asked}
-
-    def choose(_: Evidence, suite: Suite) -> list[str]:
-        return [test for tests in spelled.values() for test in tests]
-
-    summary = run_tests_layer(evidence, choose)
+    summary = run_asked_tests(evidence, [test for tests in spelled.values() for test in tests])
     seen = [(test, result.path) for results in evidence.results.values() for test, result in results.items()]
     unknown = [
         name

@@ -1,6 +1,7 @@
 """What the layers of a verification are given, and what they add to it."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +22,21 @@ from review.verify.sandbox.workspace import Clock
 from review.verify.toolchain import Toolchain, prepare_toolchain
 
 
+@dataclass
+class Progress:
+    """What the layers so far have done with one suite."""
+
+    # The tests and files that were chosen.
+    asked: set[str] = field(default_factory=set)
+    # The tests of either side that have been attributed.
+    judged: set[str] = field(default_factory=set)
+    # Those that pass only when the whole suite runs.
+    out_of_order: list[str] = field(default_factory=list)
+    # Whether it has tests that were left out.
+    is_spared: bool = False
+    is_broken: bool = False
+
+
 @dataclass(kw_only=True)
 class Evidence(Report):
     repository: Repository
@@ -36,6 +52,8 @@ class Evidence(Report):
     clock: Clock = field(default_factory=Clock)
     # Shows what is being done right now.
     say: Callable[[str], object] = str
+    # Stores fields of the verification at once, without waiting for the layer's end.
+    show: Callable[..., object] = dict
 
     layer: str = ""
     tests: Tests = field(default_factory=Tests)
@@ -46,6 +64,10 @@ class Evidence(Report):
     installed: dict[str, Toolchain | None] = field(default_factory=dict)
     # By suite: what each test did on the change.
     results: dict[str, Results] = field(default_factory=dict)
+    suites: dict[str, Progress] = field(default_factory=lambda: defaultdict(Progress))
+    # As on a `Verification`.
+    selection: list[dict[str, Any]] = field(default_factory=list)
+    first_failure: dict[str, Any] | None = None
     _toolchains: dict[str, Toolchain] = field(default_factory=dict)
 
     @cached_property
@@ -55,6 +77,11 @@ class Evidence(Report):
     @cached_property
     def touched(self) -> set[str]:
         return set(entries_after(self.files))
+
+    @cached_property
+    def moved(self) -> set[str]:
+        """What others have changed since the base that this revision was approved on."""
+        return set()
 
     @cached_property
     def altered(self) -> dict[str, str]:
@@ -82,7 +109,9 @@ class Evidence(Report):
     def cite(self, run: Run, side: str, *, cached: bool = False) -> Run:
         """List a run among the evidence."""
         cited = {"id": run.pk, "layer": self.layer, "suite": run.suite, "side": side, "cached": cached}
-        self.runs.append(cited | {"command": run.command, "exit_code": run.exit_code, "seconds": round(run.seconds, 2)})
+        cited |= {"command": run.command, "exit_code": run.exit_code, "seconds": round(run.seconds, 2)}
+        if not any((other["id"], other["layer"]) == (run.pk, self.layer) for other in self.runs):
+            self.runs.append(cited)
         return run
 
     def is_out_of_time(self, what: str) -> bool:

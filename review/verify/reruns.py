@@ -11,6 +11,8 @@ from review.verify.wording import counted
 
 # So many failures are no accident, and running them again would only delay the verdict.
 MAX_RERUN = 25
+# With more than a few tests failing this often in a row, one more being flaky would not change the verdict.
+FEW_TESTS, FEW_ROUNDS = 5, 3
 
 
 class Rerun(NamedTuple):
@@ -39,6 +41,9 @@ def rerun(
 
     alone: dict[str, set[str]] = {test: set() for test in failed}
     for round_number in range(times):
+        steady = {test.partition("[")[0] for test, seen in alone.items() if seen == {FAILED}}
+        if round_number >= FEW_ROUNDS and len(steady) > FEW_TESTS:
+            break
         if open_tests := [test for test, seen in alone.items() if not {PASSED, FAILED} <= seen]:
             traced = round_number == 0 and side == "change" and suite.runner in (PYTEST, UNITTEST)
             for test, outcome in again(open_tests, open_tests, traced=traced).items():
@@ -46,7 +51,7 @@ def rerun(
     flaky = [test for test, seen in alone.items() if {PASSED, FAILED} <= seen]
     # One that passes alone may be broken by what an earlier test now leaves behind.
     doubtful = [test for test, seen in alone.items() if seen == {PASSED}]
-    for _ in range(times):
+    for _ in range(min(times, FEW_ROUNDS)):
         if doubtful:
             flaky += [test for test, outcome in again(first, doubtful).items() if outcome == PASSED]
             doubtful = [test for test in doubtful if test not in flaky]

@@ -1,107 +1,158 @@
-"""A layer of tests: the same tests on change and base, compared."""
+"""The two layers of tests: those that are mapped to the change, and then those of everything that it impacts."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
-from review.checks.finding import Found, Gap, Report
+from review.checks.finding import Gap
 from review.policy.verification import SuiteSetting
-from review.verify.attribution import Side, attribute, incomplete
-from review.verify.baseline import base_side
-from review.verify.choice import choose_suites, choose_tests
+from review.verify.attribution import incomplete
+from review.verify.choice import choose_rest, choose_suites, is_small, known_in
+from review.verify.comparing import Compared, Pair, called, compare
 from review.verify.evidence import Evidence
-from review.verify.failures import cause_of, explained
-from review.verify.models import Status
-from review.verify.reruns import Rerun, rerun
-from review.verify.results import FAILED, PASSED, UNCOLLECTED, Order
+from review.verify.jobs import queue_recording
+from review.verify.models import Recording, Status
+from review.verify.results import Results
 from review.verify.sandbox.workspace import CannotRun
-from review.verify.suite import NO_SUITE, Suite, Tested, prepare_suite, run_tests
+from review.verify.selection.known import Known, unit_of
+from review.verify.selection.mapped import mapped_tests
+from review.verify.selection.picks import Picks, Reason, waves
+from review.verify.suite import NO_SUITE, prepare_suite, suites_of
 from review.verify.wording import counted, some
 
-Chooser = Callable[[Evidence, Suite], Sequence[str] | None]
+# A longer group is listed by its files.
+MAX_LISTED = 500
+IN_OWN_ORDER = "The whole suite runs: some of its tests pass only in its own order"
 
 
-def run_tests_layer(evidence: Evidence, choose: Chooser = choose_tests) -> str:
+def has_tests_to_choose(evidence: Evidence) -> bool:
+    known = (known_in(evidence, setting) for setting in choose_suites(evidence))
+    return any(one and not is_small(evidence.policy, one) for one in known)
+
+
+def run_mapped_layer(evidence: Evidence) -> str:
+    ran = _in_each_suite(evidence, _run_mapped)
+    return f"{counted(ran, 'test')} ran" if ran else "No test is mapped to the change"
+
+
+def run_tests_layer(evidence: Evidence) -> str:
+    earlier, ran = evidence.tests.ran, _in_each_suite(evidence, _run_rest)
+    chosen = choose_suites(evidence)
+    for setting in suites_of(evidence.policy):
+        if setting not in chosen:
+            evidence.not_verified.append(Gap(called(setting.name), "not run: the change touches none of its paths"))
+    if not any(progress.is_spared for progress in evidence.suites.values()):
+        _note_if_none_ran(evidence)
+    return f"{counted(ran, 'more test' if earlier else 'test')} ran"
+
+
+def run_asked_tests(evidence: Evidence, tests: Sequence[str]) -> str:
+    ran = _in_each_suite(evidence, lambda evidence, pair: compare(evidence, pair, [[], [], list(tests)]))
+    _note_if_none_ran(evidence)
+    return f"{counted(ran, 'test')} ran"
+
+
+def _note_if_none_ran(evidence: Evidence) -> None:
+    if not evidence.tests.ran and evidence.status() == Status.PASSED:
+        why = "Every test was skipped." if evidence.tests.skipped else "There are no tests to run."
+        incomplete(evidence, "the change's behaviour", why, "Add a test, or accept the change without one.")
+
+
+def _in_each_suite(evidence: Evidence, run: Callable[[Evidence, Pair], object]) -> int:
+    """Returns how many tests ran for the first time."""
     settings, ran = choose_suites(evidence), evidence.tests.ran
     if not settings:
         raise CannotRun(*NO_SUITE)
     for setting in settings:
+        if evidence.suites[setting.name].is_broken:
+            continue
         try:
-            if suites := suite_on_each_side(evidence, setting):
-                tests = choose(evidence, suites[1])
-                if tests is None or tests:
-                    compare(evidence, *suites, tests)
+            if pair := suite_on_each_side(evidence, setting):
+                run(evidence, pair)
+                _keep_coverage_current(evidence, setting)
         except CannotRun as obstacle:
             # One suite's missing toolchain must not hide what the others find.
-            incomplete(evidence, _called(setting.name), obstacle.message, obstacle.next_action)
-    if not (evidence.tests.ran or evidence.status() != Status.PASSED):
-        why = "Every test was skipped." if evidence.tests.skipped else "There are no tests to run."
-        incomplete(evidence, "the change's behaviour", why, "Add a test, or accept the change without one.")
-    return f"{counted(evidence.tests.ran - ran, 'test')} ran"
+            incomplete(evidence, called(setting.name), obstacle.message, obstacle.next_action)
+            evidence.suites[setting.name].is_broken = True
+    return evidence.tests.ran - ran
 
 
-def _called(suite: str) -> str:
-    return "the tests" if suite == "tests" else f"the tests of {suite}"
-
-
-def suite_on_each_side(evidence: Evidence, setting: SuiteSetting) -> tuple[Suite, Suite] | None:
-    """For the base and for the change. None while the change's dependencies are not installed."""
+def suite_on_each_side(evidence: Evidence, setting: SuiteSetting) -> Pair | None:
+    """None while the change's dependencies are not installed."""
     if setting.name in evidence.installed and evidence.installed[setting.name] is None:
         return None
     on_base = prepare_suite(setting, evidence.toolchain(setting.python), evidence.base)
     installed = evidence.installed.get(setting.name)
-    return on_base, prepare_suite(setting, installed, evidence.snapshot) if installed else on_base
+    return Pair(on_base, prepare_suite(setting, installed, evidence.snapshot) if installed else on_base)
 
 
-def compare(evidence: Evidence, on_base: Suite, on_change: Suite, tests: Sequence[str] | None) -> Tested:
-    """Run `tests` on both sides, and add to the evidence what each one's outcome says about the change."""
-    base = base_side(evidence, on_base, tests)
-    evidence.say(f"Running {on_change.name} on the change")
-    tested = run_tests(on_change, evidence.snapshot, Order(tests))
-    evidence.cite(tested.run, "change")
-    evidence.results.setdefault(on_change.name, {}).update(tested.results or {})
-    change = Side(tested.results, tested.run.problem, tested.run.coarse)
-    again = _reruns(evidence, on_base, on_change, base, change, tests)
-    report = Report()
-    _note_flaky(evidence, report, again.flaky, base, change)
-    base, change = _without(base, again.flaky), _without(change, again.flaky)
-    found = attribute(report, base, change, evidence.touched, _called(on_change.name))
-    evidence.tests.add(replace(found, ran=found.ran + len(again.flaky), flaky=again.flaky))
-    for finding in report.findings:
-        result = (tested.results or {}).get(finding.subject)
-        if result and result.outcome in (FAILED, UNCOLLECTED) and finding.severity == "block":
-            finding = explained(evidence, finding, result, again.coverage.get(finding.subject, {}), tested.run.pk)
-        elif finding.code == "tests_broken":
-            details = {"cause": cause_of(evidence, finding.message), "log_url": f"/api/v1/runs/{tested.run.pk}/log"}
-            finding = replace(finding, details=details)
-        evidence.findings.append(finding)
-    evidence.not_verified += report.not_verified
-    return tested
+def _keep_coverage_current(evidence: Evidence, setting: SuiteSetting) -> None:
+    recordings = Recording.objects.filter(repository=evidence.repository, suite=setting.name)
+    known = known_in(evidence, setting)
+    if known and (recordings.exists() or not is_small(evidence.policy, known)):
+        queue_recording(evidence.repository, setting.name, evidence.base)
 
 
-def _reruns(
-    evidence: Evidence, on_base: Suite, on_change: Suite, base: Side, change: Side, tests: Sequence[str] | None
-) -> Rerun:
-    times = evidence.policy.flaky_reruns
-    before, after = ({test: r.outcome for test, r in (side.results or {}).items()} for side in (base, change))
-    broken = [test for test, outcome in after.items() if outcome == FAILED and before.get(test) != FAILED]
-    fixed = [test for test, outcome in after.items() if outcome == PASSED and before.get(test) == FAILED]
-    again = rerun(evidence, on_change, "change", broken, tests, times)
-    # A fix blocks nothing, so one look at whether it was luck is enough.
-    return again._replace(flaky=again.flaky + rerun(evidence, on_base, "base", fixed, tests, min(times, 1)).flaky)
+def _run_mapped(evidence: Evidence, pair: Pair) -> None:
+    known = known_in(evidence, pair.on_base.setting)
+    if known and not is_small(evidence.policy, known):
+        evidence.say("Choosing tests")
+        _run_picks(evidence, pair, known, mapped_tests(evidence, known))
 
 
-def _without(side: Side, tests: list[str]) -> Side:
-    return side._replace(results=side.results and {test: r for test, r in side.results.items() if test not in tests})
+def _run_picks(evidence: Evidence, pair: Pair, known: Known, picks: Picks) -> None:
+    if picks:
+        progress = evidence.suites[pair.name]
+        compared = compare(evidence, pair, waves(known, picks), partial(_is_green, known))
+        progress.asked.update(picks)
+        progress.out_of_order += compared.out_of_order
+        _note_reasons(evidence, pair, compared, picks, "It ran along with the chosen tests")
+        if compared.out_of_order and evidence.status() == Status.FAILED:
+            why = "they fail on the base too, without the rest of the suite"
+            evidence.not_verified.append(Gap(some(compared.out_of_order), why))
 
 
-def _note_flaky(evidence: Evidence, report: Report, flaky: list[str], base: Side, change: Side) -> None:
-    for test in flaky:
-        result = (change.results or {})[test]
-        is_own = test not in (base.results or {}) or result.path in evidence.touched
-        message = f"{test} both passes and fails on the same code.\n{result.message}".strip()
-        advice = "Find what it depends on: time, chance, order or a race."
-        report.findings.append(
-            Found("flaky_test", "confirm" if is_own else "note", message, advice, result.path, result.line, test)
-        )
-    if flaky:
-        report.not_verified.append(Gap(some(flaky), "flaky, so neither outcome is evidence"))
+def _is_green(known: Known, test: str, path: str) -> bool:
+    unit = known.inventory.units.get(unit_of(known.runner, test, path))
+    return unit is not None and not unit.is_red
+
+
+def _run_rest(evidence: Evidence, pair: Pair) -> None:
+    progress, known = evidence.suites[pair.name], known_in(evidence, pair.on_base.setting)
+    why = IN_OWN_ORDER
+    if not progress.out_of_order:
+        picks, why = choose_rest(evidence, known, pair.on_base)
+        if known and picks is not None:
+            _run_picks(evidence, pair, known, picks)
+            if not progress.out_of_order or evidence.status() == Status.FAILED:
+                _note_left_out(evidence, known)
+                return
+            why = IN_OWN_ORDER
+    compared = compare(evidence, pair, None)
+    # A small suite had no layer of mapped tests, but which of its tests concern the change is still worth showing.
+    known = known_in(evidence, pair.on_base.setting)
+    reasons = mapped_tests(evidence, known) if known and is_small(evidence.policy, known) else Picks()
+    _note_reasons(evidence, pair, compared, reasons, why)
+
+
+def _note_left_out(evidence: Evidence, known: Known) -> None:
+    progress, units = evidence.suites[known.setting.name], known.inventory.units
+    left_out = sum(unit.tests for name, unit in units.items() if progress.asked.isdisjoint([name, unit.path]))
+    if left_out:
+        progress.is_spared = True
+        what = f"{left_out:,} of {called(known.setting.name)}"
+        evidence.not_verified.append(Gap(what, "not run: no coverage, import or package links them to the change"))
+
+
+def _note_reasons(
+    evidence: Evidence, pair: Pair, compared: Compared, reasons: Mapping[str, Reason], otherwise: str
+) -> None:
+    groups: dict[str, Results] = {why: {} for _, why in sorted(reasons.values())}
+    for test, result in compared.first_run.items():
+        own = [reasons.get(unit_of(pair.on_change.runner.name, test, result.path)), reasons.get(result.path)]
+        groups.setdefault(min(filter(None, own), default=Reason(0, otherwise)).why, {})[test] = result
+    for why, results in groups.items():
+        if results:
+            listed = results if len(results) <= MAX_LISTED else {one.path or test: one for test, one in results.items()}
+            group = {"layer": evidence.layer, "suite": pair.name, "why": why}
+            evidence.selection.append(group | {"count": len(results), "tests": list(listed)})
+    evidence.show(selection=evidence.selection)

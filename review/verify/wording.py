@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from patchdiff.edits.lines import differences
+from review.checks.wording import counted
+
+__all__ = ["counted", "difference_text", "some"]
 
 MAX_LINES = 40
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def some(names: Sequence[str]) -> str:
