@@ -79,11 +79,6 @@ class Evidence(Report):
         return set(entries_after(self.files))
 
     @cached_property
-    def moved(self) -> set[str]:
-        """What others have changed since the base that this revision was approved on."""
-        return set()
-
-    @cached_property
     def altered(self) -> dict[str, str]:
         """The manifests whose dependencies the change alters, each with its ecosystem."""
         return altered_manifests(self.base, self.snapshot, self.touched)

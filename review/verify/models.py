@@ -64,7 +64,7 @@ class Run(models.Model):
     exit_code = models.IntegerField(null=True)
     # Why the run's results are not whole; empty when they are.
     problem = models.TextField(default="")
-    # Test id to `results.Result`; null when there was no report.
+    # As `suite.results_of` reads them; null when there was no report.
     results = JSONText(null=True)
     log = models.TextField()
     seconds = models.FloatField()

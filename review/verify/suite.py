@@ -119,7 +119,8 @@ def run_tests(suite: Suite, snapshot: str, order: Order = EVERYTHING) -> Tested:
         reusable=not (problem or order.stop_early or order.coverage),
         coarse=reading.coarse,
         problem=problem,
-        results=results,
+        # The column sorts its keys, so each row ends in its place in the run.
+        results=results and {test: [*result, place] for place, (test, result) in enumerate(results.items())},
         seconds=time.monotonic() - started,
     )
     return Tested(run, results, reading.coverage)
@@ -178,4 +179,5 @@ def _problem(execution: Execution, reading: Reading, policy: Policy) -> str:
 def results_of(run: Run) -> Results | None:
     if run.results is None:
         return None
-    return {test: Result._make([*row[:-1], [Frame(*frame) for frame in row[-1]]]) for test, row in run.results.items()}
+    rows = sorted(run.results.items(), key=lambda pair: pair[1][-1])
+    return {test: Result._make([*row, [Frame(*frame) for frame in frames]]) for test, (*row, frames, _) in rows}

@@ -10,10 +10,10 @@ from review.verify.choice import choose_rest, choose_suites, is_small, known_in
 from review.verify.comparing import Compared, Pair, called, compare
 from review.verify.evidence import Evidence
 from review.verify.jobs import queue_recording
-from review.verify.models import Recording, Status
+from review.verify.models import Status
 from review.verify.results import Results
 from review.verify.sandbox.workspace import CannotRun
-from review.verify.selection.known import Known, unit_of
+from review.verify.selection.known import Known, recordings, unit_of
 from review.verify.selection.mapped import mapped_tests
 from review.verify.selection.picks import Picks, Reason, waves
 from review.verify.suite import NO_SUITE, prepare_suite, suites_of
@@ -86,9 +86,8 @@ def suite_on_each_side(evidence: Evidence, setting: SuiteSetting) -> Pair | None
 
 
 def _keep_coverage_current(evidence: Evidence, setting: SuiteSetting) -> None:
-    recordings = Recording.objects.filter(repository=evidence.repository, suite=setting.name)
     known = known_in(evidence, setting)
-    if known and (recordings.exists() or not is_small(evidence.policy, known)):
+    if known and (recordings(evidence.repository, setting.name).exists() or not is_small(evidence.policy, known)):
         queue_recording(evidence.repository, setting.name, evidence.base)
 
 

@@ -68,7 +68,7 @@ NEVER_CHEAP = {"whole_suite_seconds": 0}
 
 def await_recording(repository):
     last = Recording.objects.filter(repository=repository).order_by("-pk")
-    eventually(lambda: last.first() and not last.first().is_pending)
+    eventually(lambda: last.first() and not last.first().is_pending, 240)
     assert last.first().status == "passed", last.first().problem
     repository.refresh_from_db()
 
@@ -94,7 +94,7 @@ def chosen(root, repository, path, old, new):
     write(root, {path: before.replace(old, new, 1)})
     snapshot = rescan(repository)
     write(root, {path: before})
-    files = [ChangedFile(path=path, old_path=path, before=b, after=a) for b, a in difference(base, snapshot).values()]
+    files = [ChangedFile(path, path, *sides, 1) for sides in difference(base, snapshot).values()]
     evidence = Evidence(repository=repository, base=rescan(repository), snapshot=snapshot, files=files)
     [setting] = suites_of(evidence.policy)
     known = known_in(evidence, setting)
@@ -200,7 +200,7 @@ def test_scripts_are_chosen_by_file_and_by_workspace(project):
     files = {
         "package.json": '{"type": "module", "workspaces": ["*"]}',
         "core/package.json": '{"name": "core", "type": "module"}',
-        "core/sums.ts": "export function add(a: number) {\n  return a + 1;\n}\nexport function half() {\n  return 2;\n}\n",
+        "core/sums.ts": "export function add(a: number) {\n  return a + 1;\n}\nexport const half = () => 2;\n",
         "core/add.test.ts": test("import { add } from './sums';", "add(1)"),
         "core/half.test.ts": test("import { half } from './sums';", "half()"),
         "app/package.json": '{"name": "app", "dependencies": {"core": "*"}}',

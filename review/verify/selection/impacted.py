@@ -8,9 +8,8 @@ from index.queries.search import search
 from index.queries.tests import importing_files
 from index.store.view import index_of
 from review.verify.evidence import Evidence
-from review.verify.models import Recording, Status
 from review.verify.sandbox.workspace import CannotRun
-from review.verify.selection.known import CONFIGURATION, GOLANG, PYTHON, SCRIPT, Known
+from review.verify.selection.known import CONFIGURATION, GOLANG, PYTHON, SCRIPT, Known, recordings
 from review.verify.selection.packages import Workspaces, go_dependents
 from review.verify.selection.picks import IMPACTED, Picks
 from review.verify.suite import Suite, matching, suites_of
@@ -33,7 +32,7 @@ class Unmappable(Exception):
 
 def relevant_paths(evidence: Evidence, known: Known) -> list[str]:
     """Without those that belong to other suites only."""
-    paths, own = evidence.touched | evidence.moved, known.setting.paths
+    paths, own = evidence.touched, known.setting.paths
     if not own:
         return sorted(paths)
     claimed = {path for suite in suites_of(evidence.policy) for path in matching(suite.paths, paths)}
@@ -110,7 +109,7 @@ def _add_go_packages(picks: Picks, evidence: Evidence, known: Known, suite: Suit
 def _add_covering(picks: Picks, evidence: Evidence, known: Known, sources: list[str]) -> None:
     """Imports miss what is loaded by name: settings, routes, plugins and set-up files."""
     repository, suite, index = evidence.repository, known.setting.name, index_of(evidence.base)
-    if not Recording.objects.filter(repository=repository, suite=suite, status=Status.PASSED).exists():
+    if not recordings(repository, suite).exists():
         raise Unmappable("its coverage has not been recorded yet")
     for path in sources:
         importing = importing_files(index, {path})
@@ -120,7 +119,7 @@ def _add_covering(picks: Picks, evidence: Evidence, known: Known, sources: list[
             why = f"It runs code in {path}" if other == path else f"It runs code that imports {path}"
             for test in coverage.who_ran() - {AT_IMPORT} if coverage else ():
                 picks.add(known.current(test), IMPACTED, why)
-        if path not in index.paths():
+        if not (path in index.paths() or known.holds_tests(path)):
             importing = importing_files(index_of(evidence.snapshot), {path})
         if not any(map(known.holds_tests, importing)):
             raise Unmappable(f"no test imports {path}, so it may be loaded by name")

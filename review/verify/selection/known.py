@@ -8,12 +8,12 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.snapshots import difference
 from review.policy.verification import SuiteSetting
-from review.verify.models import Recording, Run
+from review.verify.models import Recording, Run, Status
 from review.verify.results import FAILED, UNCOLLECTED
 from review.verify.suite import results_of, runner_of
 
@@ -102,6 +102,11 @@ def unit_of(runner: str, test: str, path: str) -> str:
         file, separator, name = test.partition("::")
         return file + separator + name.partition("[")[0]
     return test if runner == "unittest" else path
+
+
+def recordings(repository: Repository, suite: str) -> QuerySet[Recording]:
+    """Those that were completed."""
+    return Recording.objects.filter(repository=repository, suite=suite, status=Status.PASSED)
 
 
 def known_tests(repository: Repository, setting: SuiteSetting, base: str, snapshot: str) -> Known | None:

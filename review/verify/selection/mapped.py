@@ -16,7 +16,7 @@ from review.verify.checks import with_view
 from review.verify.evidence import Evidence
 from review.verify.models import Verification
 from review.verify.selection import picks as ranks
-from review.verify.selection.known import Known, unit_of
+from review.verify.selection.known import Known, recordings, unit_of
 from review.verify.selection.picks import Picks
 
 # How far a value is followed through the other values that are made from it.
@@ -79,7 +79,9 @@ class Mapper:
         path, edited = file.old.path, _edited(file)
         coverage = self.coverage(path)
         if coverage is None:
-            self._map_by_graph(path, [Symbol(path, number) for number in edited])
+            # Once the base is recorded, this means that no test loads the file.
+            if not recordings(self.evidence.repository, self.known.setting.name).filter(snapshot=self.index.snapshot):
+                self._map_by_graph(path, [Symbol(path, number) for number in edited])
             return
         for number, lines in edited.items():
             definition = file.old.definitions[number] if number else None

@@ -13,7 +13,7 @@ from review.verify.jobs import Claim
 from review.verify.models import Recording, Status
 from review.verify.results import Coverage, Order
 from review.verify.sandbox.workspace import CannotRun, Clock
-from review.verify.selection.known import Known, known_tests, unit_of
+from review.verify.selection.known import Known, known_tests, recordings, unit_of
 from review.verify.slots import background_slot
 from review.verify.suite import Tested, prepare_suite, run_tests, suites_of
 from review.verify.toolchain import prepare_toolchain
@@ -58,8 +58,7 @@ def _record(claim: Claim[Recording]) -> None:
 
 def _outdated(job: Recording, known: Known, environment: str) -> list[str]:
     """The units that ran in a file which has changed since the last recording; all, if there was none."""
-    same = Recording.objects.filter(repository=job.repository, suite=job.suite, environment=environment)
-    last = same.filter(status=Status.PASSED).order_by("pk").last()
+    last = recordings(job.repository, job.suite).filter(environment=environment).order_by("pk").last()
     everything = [unit for path in known.test_files() for unit in known.units_in(path)]
     if last is None:
         return everything
