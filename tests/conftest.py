@@ -94,7 +94,11 @@ def project(server, tmp_path):
     def make(files, tested=True, **policy):
         name = f"project-{next(numbers)}"
         root = make_checkout(tmp_path.resolve() / name, files)
-        policy = {"python": sys.executable, "test_command": PYTEST_COMMAND if tested else ""} | policy
+        policy = {
+            "python": sys.executable,
+            "test_command": PYTEST_COMMAND if tested else "",
+            "flaky_reruns": 1,
+        } | policy
         return Project(name, root, register(root, name, policy, OPERATOR))
 
     return make

@@ -30,9 +30,10 @@ REWRITTEN = {
     "plans.StoredAssessment": ("document",),
     "verify.DraftRun": ("outcome",),
     "verify.Finding": ("key", "message", "next_action", "details"),
+    "verify.Recording": ("problem",),
     "verify.Run": ("log", "results", "problem"),
     "verify.Trial": ("summary",),
-    "verify.Verification": ("tests", "layers", "not_verified"),
+    "verify.Verification": ("tests", "layers", "not_verified", "selection", "first_failure"),
 }
 
 

@@ -10,7 +10,7 @@ from review.verify.evidence import Evidence
 from review.verify.linting import linter_tasks, run_linters_layer
 from review.verify.rewrites import due_formatters, due_generators, run_rewrites_layer
 from review.verify.sides import rewrites_tests, run_sides_layer
-from review.verify.testing import run_tests_layer
+from review.verify.testing import has_tests_to_choose, run_mapped_layer, run_tests_layer
 
 
 class Layer(NamedTuple):
@@ -41,6 +41,7 @@ LAYERS = (
         lambda evidence: due_generators(evidence) or due_formatters(evidence),
     ),
     Layer("linters", "Linters", run_linters_layer, lambda policy: policy.tools_seconds, linter_tasks),
+    Layer("mapped_tests", "Mapped tests", run_mapped_layer, lambda policy: policy.tests_seconds, has_tests_to_choose),
     Layer("tests", "Tests", run_tests_layer, lambda policy: policy.tests_seconds),
     Layer(
         "sides",
