@@ -1,10 +1,20 @@
-"""The index's speed on Django 5.2, against bare parsing and `git status`."""
+"""The index's speed on Django 5.2, against bare parsing and `git status`.
 
+Name the parts to run: `add`, `queries`, `change` or `idle`. Without any, all run.
+"""
+
+import contextlib
 import itertools
+import os
+import shutil
 import statistics
+import subprocess
+import sys
+import tempfile
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 
 import psutil
@@ -21,6 +31,7 @@ from benchmarks.harness import (
 )
 from patchdiff.syntax.grammars import grammar
 from tests.support.api import Api
+from tests.support.checkouts import make_checkout
 
 FLOOR_QUERY = """
 (function_definition name: (identifier) @definition)
@@ -36,18 +47,31 @@ ORDINARY = [
     "django.core.mail.send_mail",
     "django.utils.dateparse.parse_date",
 ]
+REGISTER = """
+import sys
+from pathlib import Path
+from patchdiff.ledger.repositories import register
+for root in Path(sys.stdin.read()).iterdir():
+    register(root, root.name, {}, "benchmark")
+"""
+IDLE_REPOSITORIES = 100
+IDLE_SECONDS = 10
 
 
-def parse_and_query(paths):
-    parser, query = Parser(grammar("python")), Query(grammar("python"), FLOOR_QUERY)
-    for path in paths:
-        QueryCursor(query).captures(parser.parse(path.read_bytes()).root_node)
+@cache
+def floor_tools():
+    return Parser(grammar("python")), Query(grammar("python"), FLOOR_QUERY)
 
 
-def floor(root):
-    paths = sorted(root.rglob("*.py"))
+def parse_and_query(path):
+    parser, query = floor_tools()
+    found = QueryCursor(query).captures(parser.parse(path.read_bytes()).root_node)
+    return len(found.get("definition", ())), len(found.get("call", ()))
+
+
+def floor(paths):
     with ProcessPoolExecutor(2) as pool:
-        list(pool.map(parse_and_query, [paths[0::2], paths[1::2]]))
+        return [sum(column) for column in zip(*pool.map(parse_and_query, paths, chunksize=32), strict=True)]
 
 
 def add_repository(server, root):
@@ -56,13 +80,11 @@ def add_repository(server, root):
 
     def measure():
         nonlocal peak
-        while not ended.wait(0.25):
-            try:
+        while not ended.wait(0.5):
+            with contextlib.suppress(psutil.NoSuchProcess):
                 adding = [child for child in psutil.Process().children() if child.pid != server.process.pid]
                 family = [*adding, *(worker for child in adding for worker in child.children())]
                 peak = max(peak, sum(process.memory_info().rss for process in family))
-            except psutil.NoSuchProcess:
-                continue
 
     threading.Thread(target=measure, daemon=True).start()
     started = time.perf_counter()
@@ -73,7 +95,83 @@ def add_repository(server, root):
     return time.perf_counter() - started, peak
 
 
-def main():
+def processor_seconds(action):
+    """Of the child processes that it starts and ends."""
+    before = os.times()
+    answer = action()
+    return answer, sum(os.times()[2:4]) - sum(before[2:4])
+
+
+def measure_add(server, root, ask):
+    paths = sorted(root.rglob("*.py"))
+    (definitions, calls), floor_processor = processor_seconds(lambda: floor(paths))
+    print(f"the floor: {len(paths):,} files, {definitions:,} definitions, {calls:,} calls")
+    floor_seconds = median_seconds(lambda: floor(paths), 3)
+    (adding, peak), processor = processor_seconds(lambda: add_repository(server, root))
+    adding += seconds(lambda: ask("definitions", symbol="reverse"))
+    report_ratio("repo add, and the first query", adding, "the floor", floor_seconds, 2)
+    print(f"repo add, processor time without PostgreSQL: {processor:.1f} s; the floor: {floor_processor:.1f} s")
+    print(f"repo add, peak memory: {peak / 1e6:.0f} MB; under 1,000: {'holds' if peak < 1e9 else 'MISSED'}")
+
+
+def references(ask, names=ORDINARY):
+    return statistics.median(seconds(partial(ask, "references", symbol=name)) for name in names)
+
+
+def impact(ask):
+    return seconds(lambda: ask("impact", symbol="django.urls.reverse", depth=2))
+
+
+def measure_queries(ask, report):
+    report("references, first asked", references(ask), 1)
+    report("references, asked again", references(ask, ORDINARY * 3), 1)
+    report("impact, first asked", impact(ask), 10)
+    report("impact, asked again", statistics.median(impact(ask) for _ in range(9)), 10)
+
+
+def measure_change(root, ask, report):
+    numbers = itertools.count()
+
+    def change_one_file():
+        name = f"added_{next(numbers)}"
+        with Path(root, "django/utils/text.py").open("a") as file:
+            file.write(f"\n\ndef {name}():\n    return slugify('a')\n")
+        taken = seconds(lambda: ask("definitions", symbol=name, refresh=True))
+        # Let the watcher, which saw the same edit, finish.
+        time.sleep(1)
+        return taken
+
+    references(ask)
+    impact(ask)
+    rounds = [(change_one_file(), references(ask), impact(ask)) for _ in range(5)]
+    visible, first_references, first_impact = map(statistics.median, zip(*rounds, strict=True))
+    report("one changed file visible", visible, 3)
+    report("references, first asked after a change", first_references, 1)
+    report("impact, first asked after a change", first_impact, 10)
+
+
+def measure_idle(server):
+    """The whole worker process, since its watcher is only a thread."""
+    [worker] = [one for one in psutil.Process(server.process.pid).children() if one.cmdline()[-1].endswith(".worker")]
+
+    def share():
+        time.sleep(5)
+        before = sum(worker.cpu_times()[:4])
+        time.sleep(IDLE_SECONDS)
+        return (sum(worker.cpu_times()[:4]) - before) / IDLE_SECONDS
+
+    with tempfile.TemporaryDirectory() as scratch:
+        roots = [make_checkout(Path(scratch).resolve() / f"idle-{n}", {"a/b.py": ""}) for n in range(IDLE_REPOSITORIES)]
+        python = [sys.executable, "-m", "patchdiff.server.manage", "shell", "--command", REGISTER]
+        subprocess.run(python, input=bytes(roots[0].parent), env=server.environment, check=True, capture_output=True)
+        for root in roots[::5]:
+            shutil.rmtree(root)
+        print(
+            f"the idle worker, with {IDLE_REPOSITORIES} repositories of which a fifth are gone: {share():.1%} of a core"
+        )
+
+
+def main(parts):
     with checkout(pypi_source("Django", "5.2")) as root, installation() as server:
         http = Api(server.url, server.token("agent", "agent")).http
 
@@ -82,39 +180,28 @@ def main():
             assert answer["total"], answer
             return answer
 
-        floor_seconds = seconds(lambda: floor(root))
-        adding, peak = add_repository(server, root)
-        adding += seconds(lambda: ask("definitions", symbol="reverse"))
-        report_ratio("repo add, and the first query", adding, "the floor", floor_seconds, 2)
-        print(f"repo add, peak memory: {peak / 1e6:.0f} MB; under 1,000: {'holds' if peak < 1e9 else 'MISSED'}")
+        if "add" in parts:
+            measure_add(server, root, ask)
+        else:
+            add_repository(server, root)
+            ask("definitions", symbol="reverse")
         # The watcher's first scan and the trial run come first.
-        time.sleep(8)
+        time.sleep(6)
         status = git_status_seconds(root)
 
-        first = statistics.median(seconds(lambda name=name: ask("references", symbol=name)) for name in ORDINARY)
-        report_ratio("references, first asked", first, "git status", status, 1)
-        names = itertools.cycle(ORDINARY)
-        again = median_seconds(lambda: ask("references", symbol=next(names)), 21)
-        report_ratio("references, asked again", again, "git status", status, 1)
+        def report(what, measured, at_most):
+            report_ratio(what, measured, "git status", status, at_most)
 
-        def impact():
-            ask("impact", symbol="django.urls.reverse", depth=2)
-
-        report_ratio("impact, first asked", seconds(impact), "git status", status, 10)
-        report_ratio("impact, asked again", median_seconds(impact), "git status", status, 10)
-
-        def change_one_file(number):
-            with Path(root, "django/utils/text.py").open("a") as file:
-                file.write(f"\n\ndef added_{number}():\n    return slugify('a')\n")
-            taken = seconds(lambda: ask("definitions", symbol=f"added_{number}", refresh=True))
-            # Let the watcher, which saw the same edit, finish.
-            time.sleep(1)
-            return taken
-
-        visible = statistics.median(change_one_file(number) for number in range(9))
-        report_ratio("one changed file visible", visible, "git status", status, 3)
-        report_ratio("impact, first asked after that change", seconds(impact), "git status", status, 10)
+        if "queries" in parts:
+            measure_queries(ask, report)
+        if "change" in parts:
+            measure_change(root, ask, report)
+        if "idle" in parts:
+            measure_idle(server)
 
 
 if __name__ == "__main__":
-    main()
+    PARTS = ["add", "queries", "change", "idle"]
+    if not set(sys.argv[1:]) <= set(PARTS):
+        sys.exit(__doc__)
+    main(sys.argv[1:] or PARTS)

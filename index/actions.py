@@ -2,18 +2,20 @@
 
 import contextlib
 import time
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
+from django.db import connection
 from django.utils import timezone
 
 from index.models import Update
-from index.store.catalogue import source_keys
+from index.store.catalogue import Catalogue, derive_catalogue, source_keys
 from index.store.parse import parse_blob
-from index.store.rows import Progress, parse_and_store, summaries
+from index.store.rows import Ahead, Progress, parse_and_store, summaries
 from index.store.view import Index, forget_indexes, index_of
 from index.workers import warm_up
-from patchdiff.errors import Refusal
+from patchdiff.errors import Conflict, Refusal
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import freeze
 from patchdiff.ledger.repositories import rescan
@@ -22,6 +24,7 @@ from patchdiff.ledger.snapshots import EMPTY, difference, manifest
 PROGRESS_SECONDS = 0.5
 # An update that has been silent for this long died with its process.
 SILENCE = timedelta(seconds=60)
+REBUILD_LOCK_KEY = 0x7265626C
 
 
 def repository_index(repository: Repository, *, refresh: bool = False) -> Index:
@@ -41,23 +44,30 @@ def overlay_index(overlay: Overlay) -> Index:
     return index_of(freeze(overlay))
 
 
-def update(repository: Repository, progress: Progress | None = None) -> None:
+def update(repository: Repository, progress: Progress | None = None, ahead: Ahead | None = None) -> None:
     """Store the facts of the repository's snapshot, for a process that will not ask about them itself."""
     run = _Run(repository, progress)
     indexed = Update.objects.filter(pk=repository.pk).values_list("snapshot", flat=True).first()
     if indexed != repository.snapshot:
+        if not indexed:
+            run.begin()
         changes = {path: after for path, (_, after) in difference(indexed or EMPTY, repository.snapshot).items()}
-        summaries(set(source_keys(changes).values()), run.progress)
+        summaries(set(source_keys(changes).values()), run.progress, ahead)
         run.end()
 
 
 def rebuild(repository: Repository) -> dict[str, Any]:
-    """Parse every file again, and compare the outcome with what the updates had led to."""
-    before = repository_index(repository, refresh=True).catalogue.digest
-    run = _Run(repository)
-    parse_and_store(set(source_keys(manifest(repository.snapshot)).values()), run.progress)
-    forget_indexes()
-    catalogue = index_of(repository.snapshot).catalogue
+    """Parse every file again, and compare the outcome with what the updates had led to.
+
+    Any role may: it changes nothing unless the two differ, queries go on meanwhile, and only one runs at a time.
+    """
+    with _sole_rebuild(repository):
+        before = repository_index(repository, refresh=True).catalogue.digest
+        run = _Run(repository)
+        parse_and_store(set(source_keys(manifest(repository.snapshot)).values()), run.progress)
+        catalogue = derive_catalogue(Catalogue(), repository.snapshot)
+    if catalogue.digest != before:
+        forget_indexes()
     return {
         "snapshot": catalogue.snapshot,
         "digest": catalogue.digest,
@@ -65,6 +75,19 @@ def rebuild(repository: Repository) -> dict[str, Any]:
         "files": len(catalogue.sources),
         "seconds": run.end(),
     }
+
+
+@contextlib.contextmanager
+def _sole_rebuild(repository: Repository) -> Iterator[None]:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [REBUILD_LOCK_KEY, repository.pk])
+        if not cursor.fetchone()[0]:
+            message = f"The index of {repository.name} is being rebuilt already."
+            raise Conflict("rebuild_running", message, "Wait for that to end. Queries are answered meanwhile.")
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [REBUILD_LOCK_KEY, repository.pk])
 
 
 def status(repository: Repository) -> dict[str, Any]:
@@ -80,6 +103,12 @@ def status(repository: Repository) -> dict[str, Any]:
         "updated_at": latest.ended_at,
         "update_seconds": latest.seconds,
     }
+
+
+def being_added() -> set[int]:
+    """The repositories whose first update is running."""
+    running = Update.objects.filter(snapshot="", progressed_at__gt=timezone.now() - SILENCE)
+    return set(running.values_list("pk", flat=True))
 
 
 def freshness(repository: Repository, snapshot: str | None, path: str) -> dict[str, Any]:
@@ -102,6 +131,9 @@ class _Run:
         self.repository, self.also = repository, also
         self.started = self.written = time.monotonic()
         self.has_parsed = False
+
+    def begin(self) -> None:
+        self._write(progressed_at=timezone.now())
 
     def progress(self, done: int, total: int) -> None:
         self.has_parsed = True

@@ -14,7 +14,7 @@ from pathlib import Path
 from django.db import connection
 from watchfiles import Change, watch
 
-from index.actions import update
+from index.actions import being_added, update
 from patchdiff import home
 from patchdiff.errors import Refusal
 from patchdiff.git import ENVIRONMENT_MARKERS, git_records
@@ -24,8 +24,11 @@ from patchdiff.ledger.snapshots import folders_above, manifest
 
 logger = logging.getLogger(__name__)
 TICK_MILLISECONDS = 500
-# Where the kernel refuses a watch, every repository is rescanned this often instead.
+# How often we look for repositories that were added, and for checkouts that have come back.
+LOOK_SECONDS = 2
+# Where the kernel refuses a watch, every repository is rescanned this often instead, within a share of the time.
 POLL_SECONDS = 10
+POLL_SHARE = 0.05
 
 Events = Generator[set[tuple[Change, str]], None, None]
 _threads: list[threading.Thread] = []
@@ -51,20 +54,39 @@ def _run() -> None:
 
 class _Watcher:
     def __init__(self) -> None:
-        # By the repository's path.
+        # By the repository's path. A checkout that is gone has none.
         self.folders: dict[str, set[str]] = {}
         self.events: Events | None = None
         self.complaints: dict[str, str] = {}
+        self.next_look = self.next_poll = 0.0
 
     def step(self) -> None:
-        roots = set(Repository.objects.values_list("path", flat=True))
-        if self.events:
-            changes = next(self.events)
-            due = self._owners(changes)
-        else:
-            time.sleep(POLL_SECONDS if self.folders else TICK_MILLISECONDS / 1000)
-            changes, due = set(), set(roots)
-        due |= roots - self.folders.keys()
+        changes = next(self.events) if self.events else set()
+        due = self._owners(changes) | self._appeared()
+        started = time.monotonic()
+        is_poll = not self.events and started >= self.next_poll
+        if is_poll:
+            due |= {root for root, folders in self.folders.items() if folders}
+        if due:
+            self._follow(due, changes)
+        elif not self.events:
+            time.sleep(TICK_MILLISECONDS / 1000)
+        if is_poll:
+            self.next_poll = time.monotonic() + max(POLL_SECONDS, (time.monotonic() - started) / POLL_SHARE)
+
+    def _appeared(self) -> set[str]:
+        if time.monotonic() < self.next_look:
+            return set()
+        self.next_look = time.monotonic() + LOOK_SECONDS
+        unwatched = {
+            number: root
+            for number, root in Repository.objects.values_list("pk", "path")
+            if not self.folders.get(root) and os.path.isdir(root)  # noqa: PTH112
+        }
+        # Scanning one that is being added would take a core from its first update.
+        return {unwatched[number] for number in unwatched.keys() - being_added()} if unwatched else set()
+
+    def _follow(self, due: set[str], changes: set[tuple[Change, str]]) -> None:
         # The watch on a folder ends with the folder, even if another takes its name at once.
         watched = set().union(*self.folders.values()) if changes else set()
         must_renew = not self.events or any(kind != Change.modified and path in watched for kind, path in changes)
@@ -76,7 +98,7 @@ class _Watcher:
 
     def _owners(self, changes: set[tuple[Change, str]]) -> set[str]:
         places = {place for _, path in changes for place in (path, path.rpartition("/")[0])}
-        return {root for root, folders in self.folders.items() if not places.isdisjoint(folders)}
+        return {root for root, folders in self.folders.items() if not places.isdisjoint(folders)} if places else set()
 
     def _catch_up(self, root: str) -> bool:
         """Whether the repository's folders are no longer those that are watched."""
@@ -89,7 +111,9 @@ class _Watcher:
             self.folders[root] = _folders_of(repository)
             self.complaints.pop(root, None)
         except Refusal as refusal:
-            if Path(root).is_dir():
+            if not os.path.isdir(root):  # noqa: PTH112
+                self.folders[root] = set()
+            else:
                 self._complain(root, f"{repository.name} could not be scanned: {refusal.message}")
                 self.folders[root] = before or {root}
         return self.folders[root] != before

@@ -32,6 +32,7 @@ class Op:
 
 UNKNOWN_RECEIVER: Final[list[Any]] = [Op.UNKNOWN]
 END_OF_FILE: Final = 2**31 - 1
+BASE_MARK: Final = "<"
 
 CLASS_KINDS: Final = frozenset({"class", "interface", "struct", "enum", "trait"})
 FUNCTION_KINDS: Final = frozenset({"function", "method"})
@@ -159,11 +160,22 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     # Whatever else the language's resolver needs.
     extra: dict[str, Any] = {}
 
+    def references_named(self, name: str) -> list[int]:
+        return [number for number, reference in enumerate(self.references) if reference.name == name]
+
     def defined_names(self) -> set[str]:
         return {definition.name for definition in self.definitions[1:]}
 
     def mentioned_names(self) -> set[str]:
-        return {reference.name for reference in self.references}
+        """A name that a subclass may be found through is there a second time, behind BASE_MARK."""
+        names = {reference.name for reference in self.references}
+        bases = (one for one in self.references if one.kind == "inherit" or (one.alias and self.may_name_class(one)))
+        return names | {BASE_MARK + reference.name for reference in bases}
+
+    def may_name_class(self, reference: Reference) -> bool:
+        """Whether it gives its target another name, under which a class could inherit from it."""
+        is_local = self.scopes[reference.scope].kind in ("function", "block")
+        return bool(reference.alias) and (reference.kind == "import" or reference.receiver is None or not is_local)
 
 
 def empty_facts(language: str, lines: int) -> Facts:

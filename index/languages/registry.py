@@ -15,7 +15,7 @@ from index.languages.typescript.gaps import reparse
 from patchdiff.syntax.grammars import language_of, parse
 
 # Raise it when the shape of facts changes. Each extractor has a version of its own for what it finds.
-FACTS_VERSION = 1
+FACTS_VERSION = 3
 
 
 class Extractor(NamedTuple):

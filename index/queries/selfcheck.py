@@ -10,8 +10,9 @@ from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS, Facts
 from index.queries.symbols import definition_of, label, paths_under
 from index.resolve.model import Resolution, Symbol
 from index.resolve.resolver import Resolver
-from index.store.parse import parse_blob, read_facts
+from index.store.parse import parse_blob
 from index.store.rows import SECONDS_PER_FILE
+from index.store.stored import read_facts
 from index.store.view import Index, query
 from index.workers import Call, Failure, call_each
 
@@ -47,7 +48,7 @@ class _Edited:
     def defining(self, name: str) -> Iterable[str]:
         return {*self.index.defining(name), *self.own}
 
-    def mentioning(self, name: str) -> Iterable[str]:
+    def mentioning(self, name: str) -> set[str]:
         return {*self.index.mentioning(name), *self.own}
 
 

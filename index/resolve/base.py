@@ -67,8 +67,7 @@ class LanguageResolver:
     def mentions(self, path: str, name: str) -> list[int]:
         known = self._mentions.setdefault(name, {})
         if path not in known:
-            references = self.facts(path).references if self.reads(path) else ()
-            known[path] = [number for number, reference in enumerate(references) if reference.name == name]
+            known[path] = self.facts(path).references_named(name) if self.reads(path) else []
         return known[path]
 
     def owner(self, symbol: Symbol) -> Symbol | None:

@@ -20,8 +20,8 @@ class Source(Protocol):
     def defining(self, name: str) -> Iterable[str]:
         """The paths with `name` among `Facts.defined_names()`. Further paths only cost time."""
 
-    def mentioning(self, name: str) -> Iterable[str]:
-        """Exactly the paths with `name` among `Facts.mentioned_names()`: their number sets limits."""
+    def mentioning(self, name: str) -> Collection[str]:
+        """Exactly the paths with `name` among `Facts.mentioned_names()`: their number sets limits, and is cheap."""
 
 
 class Symbol(NamedTuple):
@@ -102,5 +102,5 @@ class MemorySource:
     def defining(self, name: str) -> Iterable[str]:
         return self._defining.get(name, ())
 
-    def mentioning(self, name: str) -> Iterable[str]:
+    def mentioning(self, name: str) -> Collection[str]:
         return self._mentioning.get(name, ())

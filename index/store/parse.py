@@ -1,12 +1,12 @@
 """From a blob to its row. This runs in worker processes, which never load Django."""
 
 import hashlib
-import zlib
 
 import msgspec
 
-from index.languages.facts import Facts, decode, encode
+from index.languages.facts import encode
 from index.languages.registry import Unreadable, extract
+from index.store.stored import write_facts
 
 
 class Summary(msgspec.Struct, array_like=True, gc=False, frozen=True):
@@ -44,12 +44,8 @@ def parse_blob(content: bytes, language: str) -> tuple[bytes, bytes]:
         generated=facts.generated,
         has_errors=facts.has_errors,
     )
-    return encode(summary), zlib.compress(encoded, 1)
+    return encode(summary), write_facts(facts, encoded)
 
 
 def skipped(problem: str) -> tuple[bytes, bytes]:
     return encode(Summary(problem)), b""
-
-
-def read_facts(stored: bytes) -> Facts:
-    return decode(zlib.decompress(stored))

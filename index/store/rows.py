@@ -1,7 +1,7 @@
 """Facts in PostgreSQL: one row for each blob, language and version of its extractor."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from django.db import connection, transaction
@@ -9,7 +9,8 @@ from psycopg import Cursor
 
 from index.languages.facts import Facts
 from index.languages.registry import extractor_version
-from index.store.parse import Summary, parse_blob, read_facts, read_summary, skipped
+from index.store.parse import Summary, parse_blob, read_summary, skipped
+from index.store.stored import read_facts
 from index.workers import Call, Failure, call_each
 from patchdiff.ledger.blobs import read_blobs
 from patchdiff.limits import MIB
@@ -30,15 +31,23 @@ class Key(NamedTuple):
     language: str
 
 
-def summaries(keys: Collection[Key], progress: Progress | None = None) -> dict[Key, Summary]:
+# The encoded summary and facts.
+Parsed = tuple[bytes, bytes]
+# Gives those of the keys that it has parsed already, or is about to.
+Ahead = Callable[[Collection[Key]], Iterable[tuple[Key, Parsed]]]
+
+
+def summaries(
+    keys: Collection[Key], progress: Progress | None = None, ahead: Ahead | None = None
+) -> dict[Key, Summary]:
     """Parses those that have no row yet."""
     found = _stored_summaries(keys)
     missing = set(keys) - found.keys()
     if len(missing) < LONG_RUN_FILES:
-        return found | parse_and_store(missing, progress)
+        return found | parse_and_store(missing, progress, ahead)
     with _turn_for_long_run():
         found |= _stored_summaries(missing)
-        return found | parse_and_store(missing - found.keys(), progress)
+        return found | parse_and_store(missing - found.keys(), progress, ahead)
 
 
 def stored_facts(keys: Collection[Key]) -> dict[Key, Facts]:
@@ -50,14 +59,16 @@ def stored_facts(keys: Collection[Key]) -> dict[Key, Facts]:
     return {key: read_facts(facts) for key, facts in stored.items() if facts}
 
 
-def parse_and_store(keys: Collection[Key], progress: Progress | None = None) -> dict[Key, Summary]:
+def parse_and_store(
+    keys: Collection[Key], progress: Progress | None = None, ahead: Ahead | None = None
+) -> dict[Key, Summary]:
     """Replaces any rows that are there."""
     found = {}
     rows: list[tuple[str, str, int, bytes, bytes]] = []
     size = 0
     if keys and progress:
         progress(0, len(keys))
-    for key, (summary, facts) in _parse(keys):
+    for key, (summary, facts) in _parse(keys, ahead):
         found[key] = read_summary(summary)
         rows.append((*key, extractor_version(key.language), summary, facts))
         size += len(summary) + len(facts)
@@ -71,22 +82,31 @@ def parse_and_store(keys: Collection[Key], progress: Progress | None = None) -> 
     return found
 
 
-def _parse(keys: Collection[Key]) -> Iterator[tuple[Key, tuple[bytes, bytes]]]:
+def parse_each(contents: Iterable[tuple[Key, bytes]]) -> Iterator[tuple[Key, Parsed]]:
+    calls = (Call(key, content, (key.language,)) for key, content in contents)
+    for key, answer in call_each(parse_blob, calls, SECONDS_PER_FILE):
+        yield key, skipped(answer.reason) if isinstance(answer, Failure) else answer
+
+
+def _parse(keys: Collection[Key], ahead: Ahead | None) -> Iterator[tuple[Key, Parsed]]:
+    left = set(keys)
+    for key, parsed in ahead(keys) if ahead else ():
+        left.remove(key)
+        yield key, parsed
     languages: dict[str, list[str]] = {}
-    for blob, language in keys:
+    for blob, language in left:
         languages.setdefault(blob, []).append(language)
     too_large: list[Key] = []
 
-    def calls() -> Iterator[Call]:
+    def contents() -> Iterator[tuple[Key, bytes]]:
         for blob, content in read_blobs(languages):
             for language in languages[blob]:
                 if content is None or len(content) > MAX_SOURCE_BYTES:
                     too_large.append(Key(blob, language))
                 else:
-                    yield Call(Key(blob, language), content, (language,))
+                    yield Key(blob, language), content
 
-    for key, answer in call_each(parse_blob, calls(), SECONDS_PER_FILE):
-        yield key, skipped(answer.reason) if isinstance(answer, Failure) else answer
+    yield from parse_each(contents())
     for key in too_large:
         yield key, skipped(f"it is larger than {MAX_SOURCE_BYTES // MIB} MiB")
 

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -72,10 +72,10 @@ class Index:
         return view.text if view else None
 
     def defining(self, name: str) -> Iterable[str]:
-        return self._read_all(self.catalogue.defining.get(name, ()))
+        return _ReadAhead(self, self.catalogue.defining.get(name, ()))
 
-    def mentioning(self, name: str) -> Iterable[str]:
-        return self._read_all(self.catalogue.mentioning.get(name, ()))
+    def mentioning(self, name: str) -> Collection[str]:
+        return _ReadAhead(self, self.catalogue.mentioning.get(name, ()))
 
     def content(self, path: str) -> bytes | None:
         entry = self.catalogue.entries.get(path)
@@ -100,11 +100,6 @@ class Index:
                 self.fact_bytes += sum(source.summary.size for source in wanted.values())
             return self._facts
 
-    def _read_all(self, paths: tuple[str, ...]) -> tuple[str, ...]:
-        if len(paths) <= MAX_READ_AHEAD:
-            self.read_ahead(paths)
-        return paths
-
     def shed(self, above: int) -> None:
         """Let go of facts and resolutions if they take more than `above` bytes, unless someone is using them."""
         if self.fact_bytes > above and self.lock.acquire(blocking=False):
@@ -113,6 +108,24 @@ class Index:
                     self._forget()
             finally:
                 self.lock.release()
+
+
+class _ReadAhead(Collection[str]):
+    """Paths whose facts are fetched together when someone goes through them, but not when they are only counted."""
+
+    def __init__(self, index: Index, paths: tuple[str, ...]) -> None:
+        self._index, self._paths = index, paths
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._paths
+
+    def __iter__(self) -> Iterator[str]:
+        if len(self._paths) <= MAX_READ_AHEAD:
+            self._index.read_ahead(self._paths)
+        return iter(self._paths)
 
 
 def query(function: Callable[Concatenate[Index, P], T]) -> Callable[Concatenate[Index, P], T]:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from hashlib import blake2b
 from itertools import accumulate
 from typing import Any
@@ -20,6 +20,7 @@ from index.languages.facts import (
     empty_facts,
 )
 from index.languages.python.operations import Py
+from index.languages.walker import CONTINUATION_BYTE
 
 MAX_ALTERNATIVES = 12
 MAX_SIGNATURE = 1000
@@ -31,6 +32,8 @@ _IN_DOCSTRING = bytes.maketrans(b"#", b"\xf8")
 
 
 def either(alternatives: list[Expression]) -> Expression:
+    if len(alternatives) == 1:
+        return alternatives[0]
     distinct: list[Expression] = []
     for alternative in alternatives:
         if alternative not in distinct:
@@ -66,8 +69,8 @@ class Frame:
 class Builder:
     def __init__(self, source: bytes) -> None:
         self.source = source
-        # In ASCII, offsets are positions in the text too, which spares decoding each name.
-        self.ascii = source.decode() if source.isascii() else ""
+        # One character for each byte, so that offsets are positions in it. A piece that is ASCII needs no decoding.
+        self.characters = source.decode("latin-1")
         self.line_starts = [0, *accumulate(map(len, io.BytesIO(source))), len(source) + 1]
         self.facts = empty_facts("python", len(self.line_starts) - 2)
         self.references = self.facts.references
@@ -88,31 +91,22 @@ class Builder:
         # The start of each block, and its number of statements: all that indentation means.
         self.block_starts: list[int] = []
         self.block_sizes: list[int] = []
-        self._last_column = (0, 0)
 
     def text(self, node: Node) -> str:
-        return self.ascii[node.start_byte : node.end_byte] or self.between(node.start_byte, node.end_byte)
+        text = self.characters[node.start_byte : node.end_byte]
+        return text if text.isascii() else self.between(node.start_byte, node.end_byte)
 
     def between(self, start: int, end: int) -> str:
-        return self.ascii[start:end] if self.ascii else self.source[start:end].decode("utf-8", "replace")
+        text = self.characters[start:end]
+        return text if text.isascii() else self.source[start:end].decode("utf-8", "replace")
 
     def line(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 
-    def column(self, line: int, offset: int) -> int:
-        start = self.line_starts[line - 1]
-        if self.ascii:
-            return offset - start
-        # Counting on from the last answer keeps one huge line from taking quadratic time.
-        known, column = self._last_column if start <= self._last_column[0] < self.line_starts[line] else (start, 0)
-        column += len(self.between(known, offset)) if known <= offset else -len(self.between(offset, known))
-        self._last_column = (offset, column)
-        return column
-
     def refer(self, name: str, kind: str, offset: int, receiver: Expression = None) -> int:
-        line = bisect_right(self.line_starts, offset)
-        column = offset - self.line_starts[line - 1] if self.ascii else self.column(line, offset)
-        references = self.references
+        starts, references = self.line_starts, self.references
+        line = bisect_right(starts, offset)
+        column = offset - starts[line - 1]
         references.append(Reference(name, kind, line, column, offset, self.scope, self.within, receiver))
         return len(references) - 1
 
@@ -127,7 +121,11 @@ class Builder:
             self.facts.scopes[frame.foreign[name].scope].bindings.setdefault(name, []).append(Binding(value))
             return
         binding = Binding(value, start, frame.block_end, frame.loop_start)
-        self.facts.scopes[self.scope].bindings.setdefault(name, []).append(binding)
+        bindings = self.facts.scopes[self.scope].bindings
+        if name in bindings:
+            bindings[name].append(binding)
+        else:
+            bindings[name] = [binding]
         frame.assigned[name] = value
 
     def bind_local(self, name: str, value: Expression, start: int) -> None:
@@ -151,13 +149,17 @@ class Builder:
             f"{outer.qualified}.{text}" if parent else text,
             parent,
             line,
-            self.column(line, offset),
+            offset - starts[line - 1],
             bisect_right(starts, span[0]),
             max(bisect_right(starts, span[1] - 1), line),
         )
-        number = replacing or len(definitions)
-        definitions[number : number + 1] = [definition]
-        self._spans.setdefault(number, []).append(span)
+        if replacing:
+            definitions[replacing] = definition
+            self._spans[replacing].append(span)
+            return replacing
+        number = len(definitions)
+        definitions.append(definition)
+        self._spans[number] = [span]
         return number
 
     def define_variable(self, name: Node, parent: int, statement: Node) -> tuple[int, list[Expression]]:
@@ -180,7 +182,7 @@ class Builder:
 
     def one_line(self, start: int, end: int) -> str:
         """The source without comments and line breaks. Its strings must have been walked."""
-        text = self.ascii[start:end] or self.between(start, end)
+        text = self.between(start, end)
         if "\n" not in text:
             return text[:MAX_SIGNATURE]
         kept, at = [], start
@@ -190,6 +192,19 @@ class Builder:
         text = " ".join([*kept, self.between(at, end)])
         text = re.sub(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}])", "", text[: 4 * MAX_SIGNATURE])
         return re.sub(r"\s*\\?\n\s*", " ", text)[:MAX_SIGNATURE]
+
+    def set_columns(self) -> None:
+        """Until now they count bytes."""
+        if self.source.isascii():
+            return
+        starts = self.line_starts
+        continuing = [found.start() for found in CONTINUATION_BYTE.finditer(self.source)]
+        lines = {bisect_right(starts, offset) for offset in continuing}
+        for places in (self.references, self.facts.definitions):
+            for place in places:
+                if place.line in lines:
+                    start = starts[place.line - 1]
+                    place.column -= bisect_left(continuing, start + place.column) - bisect_left(continuing, start)
 
     def set_fingerprints(self) -> None:
         code = _COMMENT.sub(lambda found: b" " * len(found[0]), self.masked)

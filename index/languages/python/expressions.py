@@ -1,11 +1,13 @@
 """Walks expressions: notes their references, and returns how their value comes about."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
 
 from tree_sitter import Node
 
-from index.languages.facts import UNKNOWN_RECEIVER, Arguments, Expression, Op
+from index.languages.facts import UNKNOWN_RECEIVER, Arguments, Expression, Op, Reference
 from index.languages.python import containers, strings
 from index.languages.python.builder import IN_STRING, Builder, Frame, either
 from index.languages.python.nodes import (
@@ -17,6 +19,7 @@ from index.languages.python.nodes import (
     KEYWORD_ARGUMENT,
     LAYOUT,
     LIST_SPLAT,
+    PAIR,
     by_kind,
     parts,
 )
@@ -24,13 +27,14 @@ from index.languages.python.operations import NONE, STRING, Extra, Py
 
 # Enough to follow a value through `cast`, `zip` or a generic function.
 ARGUMENTS_KEPT = 3
-SHORT_ATTRIBUTE = 80
+SHORT_ATTRIBUTE = 120
 
 _OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
 _OPERATORS |= {"&": "__and__", "^": "__xor__", "@": "__matmul__", "<<": "__lshift__", ">>": "__rshift__"}
 _PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
-_DOT, _COLON = b".:"
+_DOT, _COLON, _BRACE = b".:{"
 _NOT_POSITIONAL = frozenset({KEYWORD_ARGUMENT, LIST_SPLAT, DICTIONARY_SPLAT, *LAYOUT})
+_is_dotted = re.compile(r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)++", re.ASCII).fullmatch
 _arguments = lru_cache(4096)(Arguments)
 
 
@@ -56,7 +60,9 @@ def named(builder: Builder, node: Node, kind: str) -> Expression:
 
 def _identifier(builder: Builder, node: Node) -> Expression:
     start = node.start_byte
-    name = builder.ascii[start : node.end_byte] or builder.text(node)
+    name = builder.characters[start : node.end_byte]
+    if not name.isascii():
+        name = builder.text(node)
     frame = builder.frame
     if name in frame.variables:
         return frame.instance if name == frame.self_name else [Op.NAME, builder.scope, name, start]
@@ -64,16 +70,28 @@ def _identifier(builder: Builder, node: Node) -> Expression:
 
 
 def _attribute(builder: Builder, node: Node, kind: str = "read") -> Expression:
-    start, end, frame = node.start_byte, node.end_byte, builder.frame
-    # Most are just `a.b`, and reading the text is quicker than asking for two more nodes.
-    head, _, name = builder.ascii[start:end].rpartition(".") if end - start < SHORT_ATTRIBUTE else ("", "", "")
+    start, end = node.start_byte, node.end_byte
     receiver: Expression
-    if head.isidentifier() and name.isidentifier():
-        if head not in frame.variables:
-            receiver = builder.refer(head, "read", start)
+    # Most are just `a.b.c`, and reading the text is quicker than asking for two more nodes at each dot.
+    if end - start < SHORT_ATTRIBUTE and _is_dotted(text := builder.characters[start:end]):
+        names, frame, scope, references = text.split("."), builder.frame, builder.scope, builder.references
+        line = bisect_right(builder.line_starts, start)
+        margin, within = builder.line_starts[line - 1], builder.within
+        name = names.pop(0)
+        if name not in frame.variables:
+            receiver = len(references)
+            references.append(Reference(name, "read", line, start - margin, start, scope, within))
         else:
-            receiver = frame.instance if head == frame.self_name else [Op.NAME, builder.scope, head, start]
-        return builder.refer(name, kind, end - len(name), receiver)
+            receiver = frame.instance if name == frame.self_name else [Op.NAME, scope, name, start]
+        for member in names:
+            start += len(name) + 1
+            name = member
+            references.append(
+                reference := Reference(name, "read", line, start - margin, start, scope, within, receiver)
+            )
+            receiver = len(references) - 1
+        reference.kind = kind
+        return receiver
     found = node.named_children
     first, last = found[0], found[-1]
     # The grammar reads `[*a.b()]` as `[(*a).b()]`.
@@ -82,7 +100,7 @@ def _attribute(builder: Builder, node: Node, kind: str = "read") -> Expression:
     else:
         receiver = HANDLERS.get(kind_id, children)(builder, first)
     start = last.start_byte
-    name = builder.ascii[start:end] or builder.text(last)
+    name = builder.between(start, end)
     return builder.refer(name, kind, start, UNKNOWN_RECEIVER if receiver is None else receiver) if name else None
 
 
@@ -150,7 +168,7 @@ def _string(builder: Builder, node: Node) -> Expression:
     text = builder.source[start:end]
     builder.masked[start:end] = text.translate(IN_STRING)
     if text[:1] not in b"\"'":
-        for part in node.named_children:
+        for part in node.named_children if _BRACE in text else ():
             if part.type == "interpolation":
                 children(builder, part)
     elif (_DOT in text or _COLON in text) and len(text) < strings.MAX_NAME_BYTES:
@@ -178,9 +196,10 @@ def _subscript(builder: Builder, node: Node) -> Expression:
 
 def _sequence(name: str) -> Callable[[Builder, Node], Expression]:
     def walk(builder: Builder, node: Node) -> Expression:
-        held = [
-            HANDLERS.get(item.kind_id, children)(builder, item) for item in node.named_children if not item.is_extra
-        ]
+        held = []
+        for item in node.named_children:
+            if not item.is_extra:
+                held.append(HANDLERS.get(item.kind_id, children)(builder, item))
         if not held:
             return [Op.BUILTIN, name]
         return [Op.BUILTIN, name, *held] if name == "tuple" and len(held) <= 6 else [Op.BUILTIN, name, either(held)]
@@ -192,10 +211,11 @@ def _dictionary(builder: Builder, node: Node) -> Expression:
     keys: list[Expression] = []
     values: list[Expression] = []
     for entry in node.named_children:
-        if entry.type == "pair":
+        if entry.kind_id == PAIR:
             pair = entry.named_children
-            keys.append(visit(builder, pair[0]))
-            values.append(visit(builder, pair[-1]))
+            key, value = pair[0], pair[-1]
+            keys.append(HANDLERS.get(key.kind_id, children)(builder, key))
+            values.append(HANDLERS.get(value.kind_id, children)(builder, value))
         elif not entry.is_extra:
             keys.append(children(builder, entry))
             values.append(None)

@@ -34,6 +34,7 @@ def extract(_language: str, tree: Tree, source: bytes) -> Facts:
         facts.extra[Extra.OPEN_MODULE] = True
     facts.extra[Extra.PASSED] = encode(builder.passed)
     _mark_exported(facts)
+    builder.set_columns()
     builder.set_fingerprints()
     return facts
 

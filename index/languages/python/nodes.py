@@ -23,7 +23,7 @@ def by_kind(handlers: Mapping[str, Handler]) -> dict[int, Handler]:
 
 IDENTIFIER, ATTRIBUTE, CALL, STRING_NODE, COMMENT = map(kind, ("identifier", "attribute", "call", "string", "comment"))
 KEYWORD_ARGUMENT, LIST_SPLAT, DICTIONARY_SPLAT = map(kind, ("keyword_argument", "list_splat", "dictionary_splat"))
-ARGUMENT_LIST = kind("argument_list")
+ARGUMENT_LIST, PAIR = kind("argument_list"), kind("pair")
 LAYOUT = frozenset({COMMENT, kind("line_continuation")})
 
 

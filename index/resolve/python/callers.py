@@ -19,6 +19,8 @@ STEPS = 2
 MAX_FILES = 8
 MAX_CALLS = 60
 
+_decode_calls = msgspec.msgpack.Decoder(dict[int, msgspec.Raw]).decode
+
 
 class PythonCallers(PythonFlow):
     """Arguments are evaluated by another resolver with one step fewer, so recursive calls make no cycles."""
@@ -27,7 +29,7 @@ class PythonCallers(PythonFlow):
         super().__init__(source)
         self._steps = steps
         self._parameters: dict[tuple[Symbol, int], Values] = {}
-        self._passed: dict[str, dict[int, list[Any]]] = {}
+        self._passed: dict[str, dict[int, msgspec.Raw]] = {}
 
     @cached_property
     def _caller(self) -> "PythonCallers":
@@ -54,10 +56,10 @@ class PythonCallers(PythonFlow):
         name = self.definition(owner).name if owner and definition.name == "__init__" else definition.name
         if name.startswith("__") and name.endswith("__"):
             return UNKNOWN
-        paths = sorted(self.source.mentioning(name))
+        paths = self.source.mentioning(name)
         if len(paths) > MAX_FILES:
             return UNKNOWN
-        mentions = [(path, number) for path in paths for number in self.mentions(path, name)]
+        mentions = [(path, number) for path in sorted(paths) for number in self.mentions(path, name)]
         if len(mentions) > MAX_CALLS:
             return UNKNOWN
         groups = []
@@ -107,6 +109,6 @@ class PythonCallers(PythonFlow):
         else:
             return UNKNOWN if shape.double_star or parameter.default is None else None
         if path not in self._passed:
-            self._passed[path] = msgspec.msgpack.decode(self.facts(path).extra[Extra.PASSED])
+            self._passed[path] = _decode_calls(self.facts(path).extra[Extra.PASSED])
         passed = self._passed[path].get(number)
-        return UNKNOWN if passed is None else self.evaluate(path, passed[at])
+        return UNKNOWN if passed is None else self.evaluate(path, msgspec.msgpack.decode(passed)[at])
