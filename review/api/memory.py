@@ -12,6 +12,9 @@ from rest_framework.response import Response
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.ledger.checkpoints import layers
 from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
+from review.ambiguities.models import REFERENCE
+from review.ambiguities.queries import open_ambiguities
+from review.api.ambiguities import Ambiguity, ambiguity_json
 from review.api.changes import Change, change_json
 from review.api.conversation import Thread, threads_json
 from review.api.plans import AssessedPlan, PlanAction, plan_json
@@ -91,7 +94,7 @@ class Resume(Change):
     capabilities = CapabilityProgress(many=True)
     layers = LayerProgress(many=True)
     verification = LastVerification(allow_null=True)
-    open_questions = serializers.ListField(child=serializers.DictField())
+    open_questions = Ambiguity(many=True)
     threads = Thread(many=True, help_text="The unresolved ones.")
     messages = Said(many=True, help_text="What people said of the latest revision.")
     dead_ends = DeadEnd(many=True)
@@ -140,13 +143,14 @@ def resume(request: Request, id: int) -> Response:
     progress = progress_of(assessment.plan, assessment.hunks)
     findings = open_findings(verification) if verification else []
     threads = [thread for thread in threads_of(actor, change) if thread.is_blocking]
-    questions: list[dict[str, Any]] = []
+    questions = list(open_ambiguities(change)[:MAX_LISTED])
     advice = next_action(
         change,
         stop=stop,
         unmet=unmet_by(change.plan, plan["risk"]["demands"]),
         blocks=[finding for finding in findings if finding.severity == "block"],
         unanswered=[thread.pk for thread in threads if not thread.is_answered],
+        questions=[question.text for question in questions if question.kind != REFERENCE],
         progress=progress,
         has_files=bool(shown["files"]),
         blockers=[blocker["message"] for blocker in shown["blockers"]],
@@ -159,7 +163,7 @@ def resume(request: Request, id: int) -> Response:
             "capabilities": [_progress_json(one) for one in progress if one.capability],
             "layers": _layers_json(change),
             "verification": verification and _verification_json(verification, findings),
-            "open_questions": questions,
+            "open_questions": [ambiguity_json(question) for question in questions],
             "threads": threads_json(change, threads),
             "messages": _messages_json(change),
             "dead_ends": [_dead_end_json(one) for one in change.dead_ends.select_related("author").order_by("pk")],
@@ -209,5 +213,5 @@ def _messages_json(change: ChangeRow) -> list[dict[str, str]]:
 
 
 def _stop_json(stop: models.Stop) -> dict[str, Any]:
-    blocker = {"code": stop.finding.code, "message": stop.finding.message}
+    blocker = {"code": stop.finding.code, "message": stop.finding.headline}
     return blocker | {"failures": stop.failures, "evidence_needed": stop.evidence_needed}

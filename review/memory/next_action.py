@@ -22,6 +22,7 @@ def next_action(
     unmet: Sequence[Unmet],
     blocks: Sequence[Finding],
     unanswered: Sequence[int],
+    questions: Sequence[str],
     progress: Sequence[Progress],
     has_files: bool,
     blockers: Sequence[str],
@@ -42,6 +43,8 @@ def next_action(
         return f"{lead} `{first.code}`{place}, and submit again. {first.headline} {first.next_action}"
     if unanswered:
         return f"Answer thread {unanswered[0]}, by an edit or a reply."
+    if questions:
+        return f"Wait for a person's answer, or do what does not depend on it: {questions[0]}"
     if change.state == State.NEEDS_WORK:
         return "Do what the last review asks, and submit again."
     if change.state == State.APPROVED:

@@ -15,7 +15,7 @@ from review.plans.hunks import Hunk
 from review.plans.risk import Reach, Risk, Touched, risk_of
 from review.policy import Policy
 
-DEPTH = 2
+COMMON_NAME_FILES = 40
 SECONDS = 10
 
 
@@ -61,7 +61,9 @@ def risk_of_plan(plan: Plan, base: Index, policy: Policy) -> Risk:
         for name in sorted(names)
         for symbol in (definitions(base, f"{path}:{name}") if name else _all_in(base, path))
     )
-    return risk_of(touched, _reach(base, symbols, [], policy), policy)
+    risk = risk_of(touched, _reach(base, symbols, [], policy), policy)
+    # A plan does not say what its code will delete or drop.
+    return risk._replace(reasons=tuple(reason for reason in risk.reasons if reason.kind != "reversibility"))
 
 
 def _all_in(index: Index, path: str) -> list[Symbol]:
@@ -70,31 +72,37 @@ def _all_in(index: Index, path: str) -> list[Symbol]:
 
 
 def _reach(base: Index, symbols: Iterable[Symbol], reshaped: list[Symbol], policy: Policy) -> Reach:
-    """Breadth first, and no further than it takes to know that the risk is high."""
-    deadline = time.monotonic() + SECONDS
+    """Two hops, breadth first, and no further than it takes to know that the risk is high."""
+    deadline, starts = time.monotonic() + SECONDS, dict.fromkeys(symbols)
+    own = {symbol.path for symbol in starts}
     files: dict[str, None] = {}
     contracts: dict[str, None] = {}
-    seen: set[Symbol] = set()
-    own: set[str] = set()
-    for hops in range(DEPTH):
-        further = []
-        for symbol in symbols:
-            if len(files) >= policy.high_risk_files:
-                return Reach(list(files), list(contracts), "the search stopped at the limit for high risk")
-            if time.monotonic() > deadline:
-                return Reach(list(files), list(contracts), f"the search took more than {SECONDS} seconds")
-            if symbol in seen:
+    doubtful: set[str] = set()
+    waiting, seen = list(starts), set(starts)
+    for symbol in waiting:
+        if len(files) >= policy.high_risk_files:
+            return Reach(list(files), list(contracts), "the search stopped at the limit for high risk")
+        if time.monotonic() > deadline:
+            return Reach(list(files), list(contracts), f"the search took more than {SECONDS} seconds")
+        is_start = symbol in starts
+        for one in impact(base, [symbol], 1).affected:
+            user = one.symbol
+            if base.provenance(user.path) == "test":
                 continue
-            seen.add(symbol)
-            if not hops:
-                own.add(symbol.path)
-            for one in impact(base, [symbol], 1).affected:
-                # A name in common is no dependency.
-                if one.resolution != "ambiguous" and base.provenance(one.symbol.path) != "test":
-                    further += [one.symbol] if one.symbol.number else []
-                    if one.symbol.path != symbol.path and (not hops or one.symbol.path not in own):
-                        files[one.symbol.path] = None
-                        if symbol in reshaped:
-                            contracts[definition_of(base, symbol).qualified] = None
-        symbols = further
-    return Reach(list(files), list(contracts))
+            if one.resolution == "ambiguous":
+                doubtful |= {user.path} if is_start else set()
+                continue
+            if user.path != symbol.path and (is_start or user.path not in own):
+                files[user.path] = None
+                contracts |= {definition_of(base, symbol).qualified: None} if symbol in reshaped else {}
+            if is_start and user.number and user not in seen and not _has_common_name(base, user):
+                seen.add(user)
+                waiting.append(user)
+    unsure = len(doubtful - files.keys() - own)
+    cut = f"{unsure} further files have a reference that may mean it" if unsure >= policy.medium_risk_files else ""
+    return Reach(list(files), list(contracts), cut)
+
+
+def _has_common_name(index: Index, symbol: Symbol) -> bool:
+    """Looking for the users of `get` or `__init__` takes seconds in a large repository."""
+    return len(index.catalogue.mentioning.get(definition_of(index, symbol).name, ())) > COMMON_NAME_FILES

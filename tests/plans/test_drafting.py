@@ -81,3 +81,10 @@ def test_the_radius_of_a_plan_follows_policy(project, agent, lead):
     [reason, *_] = change.get("/plan")["risk"]["reasons"]
     assert (reason["kind"], reason["level"], reason["paths"]) == ("blast_radius", "high", ["shop/views.py"])
     assert refusal(lead.send, "PATCH", f"/repos/{name}/policy", {"high_risk_needs": ["luck"]}).code == "policy_invalid"
+
+
+def test_a_radius_that_the_index_cannot_tell_is_not_low(project, agent):
+    callers = {f"shop/job_{number}.py": "def run(anything):\n    anything.put(1)\n" for number in range(2)}
+    name = project(FILES | callers, tested=False, medium_risk_files=2).name
+    risk = agent.open(name, plan={"actions": [{"path": "shop/stores.py", "symbol": "Store.put"}]}).get("/plan")["risk"]
+    assert (risk["level"], risk["reasons"][0]["kind"]) == ("medium", "unknown")

@@ -29,6 +29,10 @@ def test_a_new_agent_can_take_over(project, agent, client_for):
     assert found["next_action"].startswith(f"Edit count in {CART} for C2")
     change.edit(match(CART, "len(prices)", "len(set(prices))", 1))
     assert change.get("/resume")["next_action"] == "Submit the change."
+    change.post("/ambiguities", kind="unclear_requirement", text="Half up or half even?")
+    found = change.get("/resume")
+    assert [question["text"] for question in found["open_questions"]] == ["Half up or half even?"]
+    assert found["next_action"].endswith("Half up or half even?")
 
 
 def test_an_overlap_shows_on_both_until_one_closes(project, agent):

@@ -3,6 +3,8 @@
 import pytest
 import yaml
 
+from patchdiff.ledger.compaction import compact
+from patchdiff.ledger.models import Overlay
 from tests.plans.shop import CART, FILES, PLAN, ROUND, blockers, put_plan, review_plan
 from tests.support.api import create, match, refusal
 
@@ -58,6 +60,9 @@ def test_hunks_follow_transactions_and_then_actions(opened):
 
     assert hunks() == expected
     change.verify()
+    assert compact(Overlay.objects.get(pk=change.id))
+    put_plan(change, PLAN | {"not_doing": []})
+    assert hunks() == expected
     change.edit(match(CART, "set(prices)", "tuple(prices)", 3), capability="C2")
     assert hunks(revision=1) == expected
     assert hunks()[-1] == (CART, "count", 1, "C2")
