@@ -1,23 +1,13 @@
 """One line of code as HTML."""
 
-import re
 from collections.abc import Iterator, Sequence
-from html import escape
 
 from patchdiff.syntax.highlight import Piece
+from patchdiff.syntax.markup import MAX_SHOWN_CHARACTERS, remark, text_html
 
-MAX_SHOWN_CHARACTERS = 2000
-# Control, blank, zero-width, bidirectional and tag characters can make code read differently from how it runs.
-INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u115f\u1160\u180e\u2000-\u200f\u2028-\u202f\u205f-\u206f\u3164"
-    "\ud800-\udfff\ufe00-\ufe0d\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e01ef]"
-)
+__all__ = ["MAX_SHOWN_CHARACTERS", "Span", "line_html", "remark", "text_html"]
 
 Span = tuple[int, int]
-
-
-def text_html(text: str) -> str:
-    return INVISIBLE.sub(lambda found: f'<span class="invisible">U+{ord(found[0]):04X}</span>', escape(text))
 
 
 def line_html(pieces: list[Piece], marked: Sequence[Span] = ()) -> str:
@@ -40,7 +30,3 @@ def _marked(text: str, offset: int, marked: Sequence[Span]) -> Iterator[str]:
             yield f"{text_html(text[done:start])}<mark>{text_html(text[start:end])}</mark>"
             done = end
     yield text_html(text[done:])
-
-
-def remark(text: str) -> str:
-    return f'<span class="remark">{escape(text)}</span>'

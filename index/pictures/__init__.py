@@ -1,0 +1,1 @@
+"""Where the parts of a picture go. Pure; templates/index/pictures/ turns each layout into SVG."""
