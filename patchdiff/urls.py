@@ -9,6 +9,7 @@ urlpatterns = [
     path("api/v1/repos/<str:name>/index/", include("index.api.urls")),
     path("api/v1/", include("review.api.urls")),
     path("", include("patchdiff.accounts.pages")),
+    path("", include("index.pages.urls")),
     path("", include("review.pages.urls")),
 ]
 

@@ -23,6 +23,8 @@ function problemPlace(element) {
 
 function undoAttempt(element) {
   if (element.matches(".waiting")) element.textContent = "This file did not load. Click to try again.";
+  const status = element.matches(".panel[hx-get]") && one("h2 > .running", element);
+  if (status && element.closest(".explorer")) Object.assign(status, { className: "status failed", textContent: "Did not load" });
   if (element.matches(".file-tools")) showViewed(element.closest(".file"), !element.viewed.checked);
 }
 
@@ -60,8 +62,13 @@ on("htmx:load", ({ target }) => {
   if (target === document.body) {
     reopenComposers();
     goToAddress();
+    const inTree = one(".tree [aria-current]");
+    if (inTree) inTree.closest(".tree").scrollTop = inTree.offsetTop - innerHeight / 2;
   }
   if (target.matches("body, #section") && !one(".ambiguity.current")) moveTo(one(".ambiguity.stop:target") ?? one(".ambiguity.stop"));
+  // A line that has been replaced is no longer the address's target.
+  if (target.matches(".linked")) document.getElementById(location.hash.slice(1))?.classList.add("chosen");
+  within(":is(#call-graph, #packages) .picture", target).forEach((picture) => (picture.scrollLeft = (picture.scrollWidth - picture.clientWidth) / 2));
   if (target.matches("body, .file-body")) {
     const focused = document.activeElement;
     all("#unsent > .on-lines").forEach(place);
@@ -273,6 +280,70 @@ on("scrollend", () => {
   }
 });
 
+/* Names */
+
+// The name under the pointer in the diff. Its column is only near, since invisible characters are spelled out.
+function nameAt({ target, clientX: x, clientY: y }) {
+  const cell = target.closest(".row > .line");
+  if (!cell || target.closest(".t-keyword, .t-comment, .remark, .invisible")) return null;
+  const caret = document.caretPositionFromPoint?.(x, y) ?? document.caretRangeFromPoint(x, y);
+  const node = caret?.offsetNode ?? caret?.startContainer;
+  if (!node || !cell.contains(node)) return null;
+  const range = new Range();
+  range.setStart(cell, 0);
+  range.setEnd(node, caret.offset ?? caret.startOffset);
+  const at = range.toString().length;
+  const words = cell.textContent.matchAll(/[\p{L}_$][\p{L}\p{N}_$]*/gu);
+  const word = [...words].find((found) => found.index <= at && at <= found.index + found[0].length);
+  if (!word) return null;
+  // Word-level marks cut a name into several nodes.
+  const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+  const end = word.index + word[0].length;
+  for (let start = 0; start < end && texts.nextNode(); start += texts.currentNode.length) {
+    if (start <= word.index) range.setStart(texts.currentNode, Math.min(word.index - start, texts.currentNode.length));
+    range.setEnd(texts.currentNode, Math.min(end - start, texts.currentNode.length));
+  }
+  const { left, right } = range.getBoundingClientRect();
+  return left <= x && x <= right ? { cell, range, name: word[0], column: word.index } : null;
+}
+
+async function peek(number, { name = "", column = 0 } = {}) {
+  const [, file, side, line] = number.id.match(LINE_ID);
+  const panel = one("#peek") ?? Object.assign(document.createElement("aside"), { id: "peek", className: "explorer" });
+  Object.assign(panel, { tabIndex: -1, ariaLabel: "Definition and callers", textContent: "Looking…" });
+  panel.setAttribute("hx-sync", "this:replace");
+  one("#change").append(panel);
+  panel.focus();
+  const query = new URLSearchParams({ file, side: side === "L" ? "old" : "new", line, name, column });
+  const page = new URL(one("a", number).href);
+  await htmx.ajax("GET", `${page.pathname}/name?${one(".files").dataset.versions}&${query}`, { source: panel, target: panel });
+  if (!panel.children.length && !panel.matches(".htmx-request")) closePeek();
+}
+
+function closePeek() {
+  one("#peek")?.remove();
+  current?.focus({ preventScroll: true });
+}
+
+on("mousemove", (event) => {
+  const found = !event.buttons && nameAt(event);
+  one(".on-name")?.classList.remove("on-name");
+  found?.cell?.classList.add("on-name");
+  CSS.highlights?.set("name", new Highlight(...(found ? [found.range] : [])));
+});
+
+on("click", (event) => {
+  if (event.target.closest("[data-closes-peek]")) closePeek();
+  // In the explorer, a line's address names its snapshot, so that it means the same line for good.
+  const source = event.target.matches(".source > div > a") && event.target.closest("[data-permalink]");
+  if (source) history.replaceState(null, "", source.dataset.permalink);
+  const found = getSelection().isCollapsed && nameAt(event);
+  if (!found) return;
+  // A line of both sides is asked of the newer one.
+  const numbers = all(".number[id]", found.cell.parentElement);
+  peek(numbers.findLast((number) => number.cellIndex < found.cell.cellIndex), found);
+});
+
 /* Mouse */
 
 let isDragging = false;
@@ -345,6 +416,7 @@ const KEYS = {
   p: () => step(STOPS, false, { block: "center" }),
   "]": () => step(HEADINGS, true),
   "[": () => step(HEADINGS, false),
+  d: () => chosen[0] && peek(chosen[0]),
   x: () => current?.matches(".thread") && one(".resolve", current)?.click(),
   c() {
     const answer = current?.matches(".thread") && all(".answer", current).at(-1);
@@ -369,6 +441,9 @@ function onKeyInField(event) {
   } else if (event.key === "Enter" && field.matches("[data-filters-files]")) {
     event.preventDefault();
     moveTo(one(".file:not([hidden]) summary"));
+  } else if (event.key === "ArrowDown" && field.matches(".explorer-header input")) {
+    event.preventDefault();
+    moveTo(one("#found [data-item]"));
   } else if (event.key === "Escape" && !field.closest("dialog")) {
     event.preventDefault();
     field.blur();
@@ -392,6 +467,10 @@ on("keydown", (event) => {
   } else if (event.key === "Enter" && event.target.matches(".gap")) {
     current = event.target.previousElementSibling ?? one("summary", event.target.closest(".file"));
     all("button", event.target).at(-1).click();
+  } else if (event.key === "Escape" && one("#peek")) {
+    closePeek();
+  } else if (/^Arrow(Down|Up)$/.test(event.key) && event.target.matches("#found [data-item]")) {
+    step("#found [data-item]", event.key === "ArrowDown");
   } else if (control) {
     reveal(control);
     control.focus();

@@ -14,6 +14,22 @@ def words(code: str) -> str:
 
 
 @register.filter
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
+@register.filter
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    """Only the whole is 100%."""
+    return "\N{EN DASH}" if share is None else f"{share:.0%}" if share in (0, 1) else f"{min(share, 0.999):.1%}"
+
+
+@register.filter
 def ago(moment: datetime) -> str:
     seconds = int((timezone.now() - moment).total_seconds())
     for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from review.pages import ambiguities, conversation, diff, findings, overview, plan, timeline
+from review.pages import ambiguities, conversation, diff, findings, impact, overview, plan, timeline
 from review.pages.shown import Shown
 
 
@@ -24,6 +24,7 @@ SECTIONS = [
     Section("plan", "Plan", plan.context),
     Section("findings", "Findings and tests", findings.context, lambda shown: len(shown.findings)),
     Section("ambiguities", "Ambiguities", ambiguities.context, ambiguities.count),
+    Section("impact", "Impact", impact.context),
     Section("conversation", "Conversation", conversation.context, lambda shown: len(shown.threads)),
     Section("timeline", "Timeline", timeline.context),
 ]
