@@ -70,7 +70,7 @@ class Listed:
 def _listed(shown: Shown, start: int, end: int | None) -> list[Listed]:
     remarks = Counter(finding.path for finding, waiver in shown.findings if not waiver)
     remarks.update(path_of(thread, shown) for thread in shown.threads if not thread.resolved_by)
-    files = sorted(shown.comparison.files, key=lambda file: file.path.rpartition("/")[::2])
+    files = sorted(shown.listed_files, key=lambda file: file.path.rpartition("/")[::2])
     listed, asked_for = [], shown.request.GET.get("at", "")
     for position, file in enumerate(files[start:end], start):
         key, folder = file_key(file.path), posixpath.dirname(file.path)
@@ -93,7 +93,7 @@ def files_html(shown: Shown) -> str:
     return shown.render(
         "files",
         listed=listed,
-        has_more=len(listed) < len(shown.comparison.files),
+        has_more=len(listed) < len(shown.listed_files),
         viewed_count=sum(shown.viewed.values()),
         numbers=range(1, shown.change.revision.number + 1) if shown.change.revision else (),
     )

@@ -24,6 +24,11 @@ from review.decisions.gate import waivers_of
 from review.decisions.models import Waiver
 from review.diff.survey import Survey
 from review.diff.table import LETTERS, Side
+from review.plans.assessment import Assessment, assessment_of
+from review.plans.hunks import Hunk
+from review.proof.claims import hunks_for
+from review.proof.record import CapabilityProof, Proof
+from review.proof.stored import proof_of
 from review.rounds.comparison import Comparison
 from review.rounds.queries import last_reviewed, revision_numbered, revision_with
 from review.rounds.surveys import survey_of
@@ -54,7 +59,9 @@ class Card(NamedTuple):
 
 
 class Shown:
-    """The query has `to` (a revision's number or a digest), `from` (a number, or `base`), `layout` and `space`."""
+    """The query has `to` (a revision's number or a digest), `from` (a number, or `base`), `layout`, `space` and
+    `capability`.
+    """
 
     def __init__(self, request: HttpRequest, actor: Actor, number: int) -> None:
         self.request, self.actor = request, actor
@@ -113,11 +120,15 @@ class Shown:
     def query(self) -> str:
         """What a part of the page must be asked for with, to fit the rest."""
         layout = "split" if self.is_split else "unified"
-        return f"{self.versions}&layout={layout}" + ("&space=hide" if self.hides_space else "")
+        only = f"&{urlencode({'capability': self.capability.capability.id})}" if self.capability else ""
+        return f"{self.versions}&layout={layout}{only}" + ("&space=hide" if self.hides_space else "")
 
     def link_to(self, path: str, line: int | None = None, side: Side = "new", versions: str = "") -> str:
         name = file_key(path) + (f"{LETTERS[side]}{line}" if line else "")
         return f"{self.url}?{versions or f'from=base&to={self.to}'}&at={name}#{name}"
+
+    def link_to_capability(self, capability: str) -> str:
+        return f"{self.url}?{urlencode({'from': 'base', 'to': self.to, 'capability': capability})}#files"
 
     def link_to_finding(self, finding: Finding) -> str:
         if finding.path not in self.paths:
@@ -148,6 +159,33 @@ class Shown:
     @cached_property
     def verification(self) -> Verification | None:
         return latest_verification(self.whole.revision) if self.whole.revision else None
+
+    @cached_property
+    def assessment(self) -> Assessment | None:
+        return assessment_of(self.whole.revision) if self.whole.revision else None
+
+    @cached_property
+    def proof(self) -> Proof:
+        return proof_of(self.verification)
+
+    @cached_property
+    def capability(self) -> CapabilityProof | None:
+        """The one whose diff is being read."""
+        asked = self.request.GET.get("capability")
+        return next((one for one in self.proof.capabilities if one.capability.id == asked), None) if asked else None
+
+    @cached_property
+    def capability_hunks(self) -> set[Hunk] | None:
+        """Its code and its tests."""
+        if not (self.capability and self.assessment):
+            return None
+        plan, hunks = self.assessment.plan, self.assessment.hunks
+        return {*self.capability.hunks, *hunks_for(plan, self.capability.capability.id, hunks)}
+
+    @cached_property
+    def listed_files(self) -> list[ChangedFile]:
+        paths = {hunk.path for hunk in self.capability_hunks or ()}
+        return [file for file in self.comparison.files if not self.capability or file.path in paths]
 
     @cached_property
     def findings(self) -> list[tuple[Finding, Waiver | None]]:
