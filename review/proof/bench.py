@@ -97,11 +97,12 @@ class Bench:
 
 
 def benches_of(evidence: Evidence) -> list[Bench]:
-    """The suites that have run on the change, and that name their tests."""
+    """The suites that have run on the change, or had no test for it, and that name their tests."""
     benches = []
     for setting in suites_of(evidence.policy):
         results = evidence.results.get(setting.name, {})
         is_coarse = list(results) == [setting.name]
-        if results and not is_coarse and (suites := suite_on_each_side(evidence, setting)):
+        is_able = results or evidence.suites[setting.name].is_spared
+        if is_able and not is_coarse and (suites := suite_on_each_side(evidence, setting)):
             benches.append(Bench(evidence, *suites, dict(results)))
     return benches

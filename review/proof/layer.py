@@ -147,7 +147,7 @@ def _whole(evidence: Evidence, benches: Sequence[Bench]) -> Whole:
     if not benches:
         obstacle = "The test command names no tests." if tests.ran else "No test ran."
     elif not (tests.ran or any(bench.steady for bench in benches)):
-        obstacle = "No test ran."
+        obstacle = "No test is linked to the change."
     return Whole(
         tests.ran, tests.regressions, tests.fixed, dangling_among(one.code for one in evidence.findings), obstacle
     )
