@@ -8,6 +8,7 @@ import click
 from patchdiff.client.check import check
 from patchdiff.client.index import index
 from patchdiff.client.memory import dead_end, lessons, resume
+from patchdiff.client.note import note
 from patchdiff.client.plan import plan
 from patchdiff.client.submit import submit
 from patchdiff.client.verify import verify
@@ -32,6 +33,7 @@ def commands() -> None:
 
 commands.add_command(check)
 commands.add_command(index)
+commands.add_command(note)
 commands.add_command(submit)
 commands.add_command(plan)
 commands.add_command(resume)

@@ -50,6 +50,7 @@ INSTALLED_APPS = [
     "review.decisions",
     "review.memory",
     "review.plans",
+    "review.proof",
     "review.publish",
     "review.rounds",
     "review.verify",

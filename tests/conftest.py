@@ -89,7 +89,10 @@ class Project(NamedTuple):
 
 @pytest.fixture
 def project(server, tmp_path):
-    """Make and register a checkout, without a trial run. With `tested=False` it has no test command."""
+    """Make and register a checkout, without a trial run. With `tested=False` it has no test command.
+
+    Proof is off unless it is asked for, since it runs tests several times more.
+    """
 
     def make(files, tested=True, **policy):
         name = f"project-{next(numbers)}"
@@ -98,6 +101,7 @@ def project(server, tmp_path):
             "python": sys.executable,
             "test_command": PYTEST_COMMAND if tested else "",
             "flaky_reruns": 1,
+            "proof": False,
         } | policy
         return Project(name, root, register(root, name, policy, OPERATOR))
 

@@ -28,6 +28,7 @@ REWRITTEN = {
     "plans.PlanReview": ("message",),
     "plans.PlanVersion": ("document",),
     "plans.StoredAssessment": ("document",),
+    "proof.StoredProof": ("document",),
     "verify.DraftRun": ("outcome",),
     "verify.Finding": ("key", "message", "next_action", "details"),
     "verify.Recording": ("problem",),

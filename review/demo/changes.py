@@ -8,6 +8,7 @@ from review.demo.bent import cheaper_shipping
 from review.demo.contracts import currencies, shipping_by_country
 from review.demo.layers import remove_products
 from review.demo.planned import plan_currency_signs
+from review.demo.proof import loyalty_points
 from review.demo.round import coupons
 
 
@@ -115,6 +116,8 @@ ABROAD = DemoChange(
     "Charge more for shipping abroad", "Shipping outside Great Britain costs double.", shipping_by_country
 )
 
+LOYALTY = DemoChange("Add loyalty points", "Customers earn points, and exchange them for a voucher.", loyalty_points)
+
 CHANGES = [
     PARTIAL_REFUNDS,
     SIMPLER_VAT,
@@ -125,4 +128,5 @@ CHANGES = [
     CHEAPER_SHIPPING,
     CURRENCIES,
     ABROAD,
+    LOYALTY,
 ]

@@ -6,6 +6,7 @@ from patchdiff.ledger.overlays import ChangedFile
 from review.conversation.models import Thread
 from review.conversation.places import file_of_thread
 from review.diff.table import Annotation, Side
+from review.pages import proof
 from review.pages.shown import Shown
 
 # An annotation on this line, or on one that the file does not have, stands above the file's lines.
@@ -30,7 +31,7 @@ def _moves(shown: Shown, file: ChangedFile) -> Iterator[Annotation]:
 
 def _findings(shown: Shown, file: ChangedFile) -> Iterator[Annotation]:
     for finding, waiver in shown.findings:
-        if finding.path == file.path:
+        if finding.path == file.path and not proof.is_drawn_by_proof(finding):
             html = shown.render("finding", finding=finding, waiver=waiver)
             yield Annotation("new" if file.after else "old", finding.line or WHOLE_FILE, html)
 
@@ -49,7 +50,13 @@ def path_of(thread: Thread, shown: Shown) -> str:
     return file.path if file else thread.path
 
 
-ANNOTATORS: list[Callable[[Shown, ChangedFile], Iterator[Annotation]]] = [_moves, _findings, _threads]
+ANNOTATORS: list[Callable[[Shown, ChangedFile], Iterator[Annotation]]] = [
+    _moves,
+    _findings,
+    proof.on_lines,
+    proof.of_other_capabilities,
+    _threads,
+]
 
 
 def annotations_of(shown: Shown, file: ChangedFile) -> list[Annotation]:

@@ -113,6 +113,8 @@ def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
     threads = Thread.objects.filter(change=OuterRef("pk"), is_sent=True, resolved_by=None)
     rows: QuerySet[Any] = changes.annotate(
         verdict=Subquery(verifications.values("status")[:1]),
+        proven=Subquery(verifications.values("proof__proven")[:1]),
+        capabilities=Subquery(verifications.values("proof__capabilities")[:1]),
         unresolved=Subquery(threads.values("change").annotate(count=Count("pk")).values("count")),
         open_ambiguities=open_count(),
         **{name: Subquery(survey.values(name)) for name in ("added", "removed", "files")},

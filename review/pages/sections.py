@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from review.pages import ambiguities, conversation, diff, findings, impact, overview, plan, timeline
+from review.pages import ambiguities, conversation, diff, findings, impact, note, overview, plan, proof, timeline
 from review.pages.shown import Shown
 
 
@@ -22,9 +22,11 @@ class Section(NamedTuple):
 SECTIONS = [
     Section("overview", "Review", overview.context, below=diff.files_html),
     Section("plan", "Plan", plan.context),
+    Section("proof", "Proof", proof.context),
     Section("findings", "Findings and tests", findings.context, lambda shown: len(shown.findings)),
     Section("ambiguities", "Ambiguities", ambiguities.context, ambiguities.count),
     Section("impact", "Impact", impact.context),
     Section("conversation", "Conversation", conversation.context, lambda shown: len(shown.threads)),
+    Section("delivery-note", "Delivery note", note.context),
     Section("timeline", "Timeline", timeline.context),
 ]

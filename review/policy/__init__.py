@@ -10,6 +10,7 @@ from patchdiff.errors import Malformed
 from review.policy.checks import ChecksPolicy
 from review.policy.decisions import DecisionPolicy
 from review.policy.plans import PlanPolicy
+from review.policy.proof import ProofPolicy
 from review.policy.setting import read_value
 from review.policy.verification import VerificationPolicy
 
@@ -20,6 +21,7 @@ class Policy(
     PlanPolicy,
     ChecksPolicy,
     VerificationPolicy,
+    ProofPolicy,
 ):
     """Each base is one section of the policy's page, headed by its docstring."""
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from review.policy import Policy
+from review.proof.layer import run_proof_layer
 from review.verify.checks import run_checks
 from review.verify.environments import run_dependencies_layer
 from review.verify.evidence import Evidence
@@ -49,5 +50,8 @@ LAYERS = (
         run_sides_layer,
         lambda policy: policy.tests_seconds,
         lambda evidence: evidence.policy.compare_commands or rewrites_tests(evidence),
+    ),
+    Layer(
+        "proof", "Proof", run_proof_layer, lambda policy: policy.tests_seconds, lambda evidence: evidence.policy.proof
     ),
 )

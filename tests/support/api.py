@@ -93,7 +93,10 @@ class Change:
         return self.verdict()
 
     def verdict(self):
-        return self.get("/verification", wait=60)
+        for _ in range(5):
+            if (verdict := self.get("/verification", wait=60))["status"] not in ("queued", "running"):
+                break
+        return verdict
 
     def review(self, verdict="approve", **body):
         return self.post("/reviews", **{"verdict": verdict, "digest": self.get()["revision"]["digest"], **body})
