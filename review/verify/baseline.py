@@ -27,13 +27,13 @@ def base_side(evidence: Evidence, suite: Suite, tests: Sequence[str] | None) -> 
     return Side(results if last.coarse else only(results, tests), last.problem, last.coarse)
 
 
-def base_in_order(evidence: Evidence, suite: Suite, tests: Sequence[str]) -> Results:
+def base_in_order(evidence: Evidence, suite: Suite, tests: Sequence[str]) -> Side:
     """From a run of exactly these tests, in this order."""
     run = None if evidence.fresh else _same(suite, evidence.base).filter(asked=list(tests)).first()
     if run is None:
         evidence.say("Running the same tests in the same order on the base")
         run = evidence.cite(run_tests(suite, evidence.base, Order(tests)).run, "base")
-    return results_of(run) or {}
+    return Side(results_of(run), run.problem)
 
 
 def _same(suite: Suite, snapshot: str) -> QuerySet[Run]:

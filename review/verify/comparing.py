@@ -17,6 +17,8 @@ from review.verify.suite import Suite, Tested, run_tests
 from review.verify.wording import some
 
 RED = (FAILED, UNCOLLECTED)
+# Whether a test, with its path, passes when the whole suite runs.
+IsGreen = Callable[[str, str], bool]
 
 
 class Pair(NamedTuple):
@@ -43,12 +45,12 @@ def compare(
     evidence: Evidence,
     pair: Pair,
     waves: Sequence[list[str]] | None,
-    is_green: Callable[[str, str], bool] = lambda test, path: False,
+    is_green: IsGreen | None = None,
 ) -> Compared:
     """Add to the evidence what each test's outcome says about the change.
 
-    `waves` are the tests, in the runs to make; None is the whole suite. `is_green` says whether a test, with its
-    path, passes when the whole suite runs.
+    `waves` are the tests, in the runs to make; None is the whole suite. With `is_green`, the change is not blamed for
+    what comes of leaving the other tests out.
     """
     if waves is None:
         base = base_side(evidence, pair.on_base, None)
@@ -57,10 +59,12 @@ def compare(
         runs, stopped_at = _run_waves(evidence, pair, waves)
         base = base_side(evidence, pair.on_base, [test for wave in waves for test in wave])
     last = runs[-1]
+    if is_green and last.run.problem and base_in_order(evidence, pair.on_base, last.run.asked).problem:
+        return Compared({}, last.run.asked)
     results = {test: result for tested in runs for test, result in (tested.results or {}).items()}
     change = Side(None if last.results is None else results, last.run.problem, last.run.coarse)
     _raise_alarm(evidence, base, last)
-    out_of_order = _out_of_order(evidence, pair, base, last, is_green)
+    out_of_order = _out_of_order(evidence, pair, base, last, is_green) if is_green else []
     progress, earlier = evidence.suites[pair.name], evidence.results.setdefault(pair.name, {})
     settled = {*out_of_order, *_judged_before(evidence, pair.name, results)}
     progress.judged.update({*results, *(base.results or ())} - settled)
@@ -70,9 +74,7 @@ def compare(
     wavered = [test for test in stopped_at if test in (change.results or ()) and results[test].outcome == PASSED]
     _judge(evidence, pair, base, change, last, again._replace(flaky=list(dict.fromkeys(again.flaky + wavered))))
     earlier.update({test: result for test, result in results.items() if test not in settled})
-    if evidence.first_failure and evidence.status() != Status.FAILED:
-        evidence.first_failure = None
-        evidence.show(first_failure=None)
+    _review_alarm(evidence, [*evidence.tests.flaky, *out_of_order])
     return Compared(first_run, out_of_order)
 
 
@@ -88,7 +90,7 @@ def _run_waves(evidence: Evidence, pair: Pair, waves: Sequence[list[str]]) -> tu
 
     All but the last wave stop at a failure, to tell of it early. What is left then runs to its end.
     """
-    runs = []
+    runs: list[Tested] = []
     for number, wave in enumerate(waves):
         if not wave:
             continue
@@ -117,20 +119,21 @@ def _raise_alarm(evidence: Evidence, base: Side, tested: Tested) -> None:
             return
 
 
-def _out_of_order(
-    evidence: Evidence, pair: Pair, base: Side, tested: Tested, is_green: Callable[[str, str], bool]
-) -> list[str]:
+def _review_alarm(evidence: Evidence, excused: list[str]) -> None:
+    alarm = evidence.first_failure
+    if alarm and (alarm["test"] in excused or evidence.status() != Status.FAILED):
+        evidence.first_failure = None
+        evidence.show(first_failure=None)
+
+
+def _out_of_order(evidence: Evidence, pair: Pair, base: Side, tested: Tested, is_green: IsGreen) -> list[str]:
     """The base's results may come from a whole run, in which an earlier test prepared what a later one needs."""
     results = tested.results or {}
     failed = [test for test, result in results.items() if result.outcome in RED and is_green(test, result.path)]
     if not failed:
         return []
-    alike = base_in_order(evidence, pair.on_base, tested.run.asked)
-    return [
-        test
-        for test in failed
-        if any(test in side and side[test].outcome in RED for side in (alike, base.results or {}))
-    ]
+    sides = (base.results or {}, base_in_order(evidence, pair.on_base, tested.run.asked).results or {})
+    return [test for test in failed if any(test in side and side[test].outcome in RED for side in sides)]
 
 
 def _judged_before(evidence: Evidence, suite: str, results: Results) -> set[str]:
