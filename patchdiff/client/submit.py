@@ -130,7 +130,11 @@ def _open_with(connection: Connection, repository: str, opening: dict[str, Any],
 
 
 def wait_for_verdict(connection: Connection, change_id: int) -> dict[str, Any]:
+    until = "first_failure"
     while True:
-        verification: dict[str, Any] = connection.get(f"/changes/{change_id}/verification", wait=60)
+        verification: dict[str, Any] = connection.get(f"/changes/{change_id}/verification", wait=60, until=until)
         if verification["status"] not in ("queued", "running"):
             return verification
+        if until != "verdict" and (red := verification["first_failure"]):
+            say(f"First failure, which may still prove flaky: {red['test']}", err=True)
+            until = "verdict"

@@ -42,6 +42,7 @@ def run_verification(claim: Claim[Verification]) -> None:
         fresh=claim.job.fresh,
         clock=Clock(claim.lost),
         say=lambda step: claim.update(step=step),
+        show=claim.update,
     )
     layers = [layer for layer in LAYERS if _applies(layer, evidence)]
     progress = [_waiting(layer, evidence) for layer in layers]
@@ -109,7 +110,8 @@ def _note_skipped(claim: Claim[Verification], evidence: Evidence, titles: list[s
         incomplete(evidence, "the change", why, advice, cause=VERIFIER)
     else:
         why = "They are not run until the blocks are mended or waived."
-        evidence.not_verified += [Gap(f"the {title.lower()}", why) for title in titles]
+        rest = {"Tests": "other tests"} if evidence.tests.ran else {}
+        evidence.not_verified += [Gap(f"the {rest.get(title, title.lower())}", why) for title in titles]
 
 
 @transaction.atomic
