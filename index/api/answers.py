@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from index.actions import overlay_index, repository_index
+from index.answers.keys import Remembered
 from index.queries.health import by_name_languages
 from index.queries.search import search
 from index.queries.symbols import definition_of, label, last_name, near_names
@@ -87,7 +88,8 @@ def target_json(index: Index, symbol: Symbol) -> dict[str, Any]:
     return {"symbol": label(index, symbol), "path": symbol.path, "line": definition_of(index, symbol).line}
 
 
-def use_json(index: Index, use: Use) -> dict[str, Any]:
+def use_json(index: Index, answered: tuple[Use, Remembered | None]) -> dict[str, Any]:
+    use, answer = answered
     reference, resolution = use.reference, use.resolution
     return {
         "path": use.path,
@@ -101,4 +103,5 @@ def use_json(index: Index, use: Use) -> dict[str, Any]:
         "targets": [target_json(index, target) for target in resolution.targets[:MAX_TARGETS]],
         "targets_total": len(resolution.targets),
         "external": resolution.external,
+        "answer": answer and {"choice": answer.choice, "target": answer.target, "by": answer.by, "at": answer.at},
     }

@@ -80,6 +80,13 @@ class IndexDefinition(IndexTarget):
     provenance = CharField()
 
 
+class IndexAnswerGiven(Shape):
+    choice = CharField()
+    target = CharField()
+    by = CharField()
+    at = CharField()
+
+
 class IndexReference(IndexPlace):
     column = IntegerField()
     name = CharField()
@@ -90,6 +97,7 @@ class IndexReference(IndexPlace):
     targets = IndexTarget(many=True)
     targets_total = IntegerField()
     external = CharField(help_text="Its dotted name outside the repository, if that is known.")
+    answer = IndexAnswerGiven(allow_null=True, help_text="What a person said of it in the ambiguity queue.")
 
 
 class IndexAffected(IndexDefinition):

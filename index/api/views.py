@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from index import actions
+from index.answers.memory import with_answers
 from index.api import shapes
 from index.api.answers import MAX_TARGETS, about_symbol, asked, listed, scope_of, target_json, use_json
 from index.queries import graph
@@ -54,12 +55,13 @@ REFERENCES = shapes.answer_of(shapes.IndexReference)
 @api_view(["GET"])
 def list_references(request: Request, name: str) -> Response:
     """The references that do or may name a symbol, the static ones first."""
-    _, index, query = asked(request, name, shapes.ReferencesQuery)
+    repository, index, query = asked(request, name, shapes.ReferencesQuery)
     symbols = definitions(index, query["symbol"])
-    every = graph.references(index, symbols)
+    every = with_answers(repository, index, graph.references(index, symbols))
     uses = [
-        use
-        for use in every
+        (use, answer)
+        for use, answer in every
+        if not answer or not set(symbols).isdisjoint(use.resolution.targets)
         if query.get("resolution") in (None, use.resolution.kind) and query.get("kind") in (None, use.reference.kind)
     ]
     about = about_symbol(index, query["symbol"], symbols)
@@ -73,12 +75,12 @@ def list_references(request: Request, name: str) -> Response:
 @api_view(["GET"])
 def list_outgoing(request: Request, name: str) -> Response:
     """Every reference that a file makes."""
-    _, index, query = asked(request, name, shapes.FileQuery)
+    repository, index, query = asked(request, name, shapes.FileQuery)
     path, about = _file(index, query["path"])
     uses = graph.outgoing(index, path)
     if any(len(use.resolution.targets) > MAX_TARGETS for use in uses):
         about = {"notes": [f"A reference lists at most {MAX_TARGETS} candidates. See `targets_total`."]}
-    return listed(request, index, uses, partial(use_json, index), about)
+    return listed(request, index, with_answers(repository, index, uses), partial(use_json, index), about)
 
 
 @extend_schema(parameters=[shapes.ImpactQuery], responses=shapes.answer_of(shapes.IndexAffected))

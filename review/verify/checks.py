@@ -3,14 +3,17 @@
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError
 
+from index.answers.memory import answers_of
 from index.queries.search import search
 from index.store.view import Index, index_of, query
 from patchdiff.ledger.overlays import ChangedFile, changed_files, freeze
-from review.changes.models import Change
+from review.ambiguities.references import keep_references
+from review.changes.models import Change, Revision
 from review.changes.states import locked
 from review.checks.plan import Plan
 from review.checks.registry import RULES
@@ -75,12 +78,19 @@ def check(change: ChangeView) -> Checked:
 
 
 def check_state(
-    change: Change, base: str, snapshot: str, files: list[ChangedFile], plan: Plan | None, deadline: float
+    change: Change,
+    base: str,
+    snapshot: str,
+    files: list[ChangedFile],
+    plan: Plan | None,
+    deadline: float,
+    work: Callable[[ChangeView], Checked] = check,
 ) -> Checked:
     tags = tags_in(change.overlay, base, files).values() if plan else ()
     tagged = {tag for file in tags for tag in (*file.written.values(), *file.removed.values(), file.last) if tag}
     policy = policy_from(change.repository.policy)
-    return with_view(check, base, snapshot, files, policy, plan, deadline, tagged=tagged)
+    answers = answers_of(change.repository)
+    return with_view(work, base, snapshot, files, policy, plan, deadline, tagged=tagged, answers=answers)
 
 
 def check_draft(change: Change) -> Checked:
@@ -91,11 +101,17 @@ def check_draft(change: Change) -> Checked:
     return check_state(change, base, snapshot, files, declared_plan(change), deadline)
 
 
+def _check_and_queue(revision: Revision, view: ChangeView) -> Checked:
+    checked = check(view)
+    keep_references(revision, view, checked)
+    return checked
+
+
 def run_checks(evidence: Evidence) -> str:
     revision = evidence.revision
     assert revision
     state = (evidence.base, evidence.snapshot, evidence.files, declared_plan(revision))
-    checked = check_state(revision.change, *state, evidence.clock.deadline)
+    checked = check_state(revision.change, *state, evidence.clock.deadline, partial(_check_and_queue, revision))
     evidence.findings += checked.findings
     evidence.not_verified += checked.not_verified
     for gap in checked.unfinished:
