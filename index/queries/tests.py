@@ -9,6 +9,7 @@ from index.coverage import AT_IMPORT, coverage_of
 from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS
 from index.queries.graph import impact, import_graph
 from index.queries.symbols import definition_of
+from index.resolve.golang.modules import COMMENT, MODULE
 from index.resolve.model import Symbol
 from index.store.view import Index, query
 from patchdiff.ledger.models import Repository
@@ -149,12 +150,26 @@ def tests_in(index: Index, path: str) -> dict[Symbol, list[str]]:
     if facts.language == "python":
         return {} if posixpath.basename(path) == "conftest.py" else _python_tests(index, path)
     titles = facts.extra.get("tests", {})
+    holder = _go_package(index, path) if facts.language == "go" else path
     found = {
-        Symbol(path, number): ["::".join([path, *titles.get(str(number), [definition.qualified])])]
+        Symbol(path, number): [f"{holder}::{' > '.join(titles.get(str(number), [definition.qualified]))}"]
         for number, definition in enumerate(facts.definitions)
         if "test" in definition.modifiers
     }
     return found or {Symbol(path, 0): [path]}
+
+
+def _go_package(index: Index, path: str) -> str:
+    """The import path of the file's package, by the nearest go.mod. Without one, its folder."""
+    folder = path
+    while folder:
+        folder = posixpath.dirname(folder)
+        if (key := ("go module", folder)) not in index.kept:
+            found = MODULE.search(COMMENT.sub("", index.text(posixpath.join(folder, "go.mod")) or ""))
+            index.kept[key] = found and found[1]
+        if module := index.kept[key]:
+            return posixpath.dirname(posixpath.join(module, path.removeprefix(folder).lstrip("/")))
+    return posixpath.dirname(path)
 
 
 def _python_tests(index: Index, path: str) -> dict[Symbol, list[str]]:
