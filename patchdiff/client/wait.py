@@ -19,7 +19,7 @@ LONGEST_POLL = 60
 @click.option("--timeout", type=click.FloatRange(0), default=math.inf, help="Give up after this many seconds.")
 @reports
 def wait(change_id: int, after: int | None, timeout: float, as_json: bool) -> None:
-    """Wait for a review or a comment, and print it with its file, line and code.
+    """Wait for a review, a comment or an answer, and print it with its file, line and code.
 
     Exit 0 if the change is approved or published, 3 on a time-out, and otherwise 1: there is something to answer.
     """
@@ -49,11 +49,23 @@ def feedback_text(change_id: int, feedback: dict[str, Any]) -> str:
     for review in feedback["reviews"]:
         verdict = review["verdict"].replace("_", " ") + (f" (plan {review['plan']})" if review["plan"] else "")
         lines += ["", f"{review['reviewer']}: {verdict}", *_set_in(review["message"], "  ")]
+    for item in feedback["answers"]:
+        lines += ["", *_answer_lines(item)]
     for thread in feedback["threads"]:
         lines += ["", _heading(thread), *_set_in(thread["quote"], "  > ")]
         for comment in thread["comments"]:
             lines += [f"  {comment['author']} (comment {comment['id']}):", *_set_in(comment["body"], "    ")]
     return "\n".join(lines)
+
+
+def _answer_lines(item: dict[str, Any]) -> list[str]:
+    answer = item["answer"]
+    if item["kind"] != "reference":
+        return [f"{answer['by']} answered:", *_set_in(item["text"], "  > "), *_set_in(answer["message"], "  ")]
+    said = {"target": f"means {answer['target']}", "leave": "stays as it is"}.get(answer["choice"], "is not affected")
+    problems = [found["problem"] or "" for found in item["candidates"] if found["symbol"] == answer["target"]]
+    heading = f"{answer['by']} answered: {item['name']} at {item['path']}:{item['line']} {said}"
+    return [heading, *_set_in("\n".join([*problems, answer["message"]]).strip(), "  ")]
 
 
 def _heading(thread: dict[str, Any]) -> str:

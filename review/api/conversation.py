@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from patchdiff.accounts.access import Actor
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.web.rest import Paging, Shape, list_of, page_of, read, wait_until
+from review.api.ambiguities import Ambiguity, ambiguity_json
 from review.api.changes import Blocker
 from review.changes.models import Change
 from review.changes.queries import change_numbered
@@ -112,6 +113,7 @@ class Feedback(Shape):
     blockers = Blocker(many=True)
     reviews = SentReview(many=True, help_text="The new ones.")
     threads = Thread(many=True, help_text="Every unresolved one, and any other with news.")
+    answers = Ambiguity(many=True, help_text="The questions and references that were newly answered.")
 
 
 def threads_json(change: Change, threads: Iterable[models.Thread]) -> list[dict[str, Any]]:
@@ -224,6 +226,7 @@ def feedback(request: Request, id: int) -> Response:
     news = news_after(actor, change, after)
     change = change_numbered(actor, id)
     spoken_in = {event.data.get("thread") for event in news}
+    answered = [number for event in news for number in event.data.get("ambiguities", ())]
     return Response(
         {
             "news": bool(news) or not change.is_open,
@@ -236,6 +239,7 @@ def feedback(request: Request, id: int) -> Response:
                 for event in news
                 if event.kind in VERDICTS
             ],
+            "answers": [ambiguity_json(row) for row in change.ambiguities.filter(pk__in=answered).order_by("pk")],
             "threads": threads_json(
                 change, (t for t in threads_of(actor, change) if t.is_blocking or t.pk in spoken_in)
             ),

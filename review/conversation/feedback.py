@@ -8,7 +8,7 @@ from patchdiff.trail.models import Event
 from review.changes.models import CLOSED, Change, State
 
 VERDICTS = ("reviewed", "plan_reviewed")
-SAID = (*VERDICTS, "commented", "thread_reopened", "suggestion_applied", "change_resumed")
+SAID = (*VERDICTS, "commented", "thread_reopened", "suggestion_applied", "change_resumed", "ambiguity_answered")
 STATES_TO_HEAR_OF = (State.NEEDS_WORK, State.APPROVED, *CLOSED)
 
 
