@@ -1,9 +1,9 @@
 """The questions that can be asked of one snapshot. Work is done on demand and kept; one thread asks at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Literal, TypeVar
 
-from index.languages.facts import CLASS_KINDS, Definition, Reference
+from index.languages.facts import BASE_MARK, CLASS_KINDS, Definition, Reference
 from index.resolve.base import LanguageResolver
 from index.resolve.memo import TooDeep
 from index.resolve.model import Imported, Reason, Resolution, Source, Symbol, Use
@@ -133,14 +133,14 @@ class Resolver:
             self._by_path[path] = self._by_language[facts.language]
         return self._by_path[path]
 
-    def _uses(self, symbol: Symbol, kind: str | None = None) -> Iterator[Use]:
+    def _uses(self, symbol: Symbol, kind: Literal["inherit"] | None = None) -> Iterator[Use]:
         language = self._of(symbol.path)
         waiting = _listed(lambda: language.search_names(symbol))
         searches = set(waiting)
         searched = set()
         while waiting:
             name, only = waiting.pop()
-            for path in [only] if only else self.source.mentioning(name):
+            for path in [only] if only else self.source.mentioning(BASE_MARK + name if kind else name):
                 if (path, name) in searched:
                     continue
                 searched.add((path, name))
@@ -148,7 +148,7 @@ class Resolver:
                     facts = language.facts(path)
                     reference = facts.references[number]
                     local = facts.scopes[reference.scope].kind in ("function", "block")
-                    if kind and reference.kind != kind and not _may_name_class(reference, local):
+                    if kind and reference.kind != kind and not facts.may_name_class(reference):
                         continue
                     resolution = self.resolve(path, number)
                     if symbol not in resolution.targets and symbol not in resolution.through:
@@ -166,10 +166,6 @@ class Resolver:
             if self.definition(heir).kind in CLASS_KINDS and use.resolution.reason != Reason.UNKNOWN_RECEIVER:
                 yield heir
         yield from _listed(lambda: self._of(symbol.path).implicit_subtypes(symbol))
-
-
-def _may_name_class(reference: Reference, local: bool) -> bool:
-    return bool(reference.alias) and (reference.kind == "import" or reference.receiver is None or not local)
 
 
 def _bounded(question: Callable[[], Answer], otherwise: Answer) -> Answer:
