@@ -21,6 +21,7 @@ from review.checks.view import ChangeView, FileChange, Version
 MAX_PER_FILE = 20
 # pyflakes takes some 50 ms for a thousand lines. A longer file gets it only if the index suspects a name.
 ALWAYS_READ_LINES = 300
+_WRITES_GLOBALS = re.compile(r"\bexec\(|globals\(\)(?!\[(?!.*\]\s*=[^=])|\.get\()")
 UNDEFINED_NAME = Kind(
     "undefined_name",
     "block",
@@ -54,9 +55,10 @@ def names(change: ChangeView, file: FileChange) -> Results:
     if not facts or facts.language not in RESOLVED or not is_legible(file) or not must_be_sound(file.path, facts):
         return
     places = _suspected(change, file, facts)
-    if facts.language == "python" and (places or len(file.new.lines) <= ALWAYS_READ_LINES):
+    is_open = Extra.OPEN_MODULE in facts.extra
+    if facts.language == "python" and (places or is_open or len(file.new.lines) <= ALWAYS_READ_LINES):
         places = _flaked(file.new, places)
-    if not places or Extra.OPEN_MODULE in facts.extra:
+    if not places or (is_open and _WRITES_GLOBALS.search(file.new.text)):
         return
     settled = {concern.name for concern in concerns(change) if concern.path == file.path} | _undefined_before(file)
     first = {name: place for name, *place in reversed(places) if not _is_excused(file.new, *place)}

@@ -74,6 +74,8 @@ test_names = table(
         "our star import": ({"new.py": "from farm.soil import *\ndig(till)\n"}, "undefined_name block ~ till"),
         "a foreign star import": ({"new.py": "from numpy import *\narray(1)\n"}, ""),
         "for another version": ({"new.py": "import six\nif six.PY2:\n    text = unicode\n"}, ""),
+        "globals are written": ({"new.py": "globals()['x'] = 1\nprint(x)\n"}, ""),
+        "globals are only read": ({"new.py": "print(globals()['x'], y)\n"}, "undefined_name block new.py:1"),
         "newer syntax": ({"new.py": "type Row[T] = list[T]\nprint(Rows)\n"}, "undefined_name block new.py:2"),
         "a test's sample": ({"tests/data/bad.py": "print(x)\n"}, ""),
         "TypeScript": ({"web/work.ts": ("depth * 2", "dept * 2")}, "undefined_name block web/work.ts:3"),

@@ -177,6 +177,16 @@ test_removals = table(
             f"{QUEUE} sell.py:2",
             {"base": {"sell.py": UNKNOWN}},
         ),
+        "removed from one of two": (
+            {"e.py": ("def go", "def run")},
+            f"{QUEUE} e.py:6",
+            {"base": {"e.py": "class A:\n  def go(s): 1\nclass B:\n  def go(s): 2\ndef f(x: A | B):\n  x.go()\n"}},
+        ),
+        "fallback removed": (
+            {"e.py": "from os import sep\nprint(sep)\n"},
+            "",
+            {"base": {"e.py": "try:\n  from os import sep\nexcept ImportError:\n  sep = '/'\nprint(sep)\n"}},
+        ),
         "patched by name": (
             {SOIL: ("def rake", "def comb")},
             QUEUE,
@@ -194,6 +204,7 @@ test_removals = table(
         ),
         "invented import": ({"new.py": "from farm.soil import plough\nplough()\n"}, "unresolved_import block new.py:1"),
         "invented member": ({"new.py": "from farm import soil\nsoil.plough()\n"}, "dangling_reference block new.py:2"),
+        "invented method": ({SPADE: ("price()", "prize()")}, "dangling_reference note farm/spade.py:14"),
         "optional import": ({"new.py": "try:\n    from farm.soil import x\nexcept ImportError:\n    x = 0\n"}, ""),
     },
 )

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS, Definition, Facts
+from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS, Definition, Facts, Op, Reference
 from index.languages.registry import indexed_language
 from index.languages.typescript.operations import WHOLE
 from index.resolve.model import DANGLING, Symbol
@@ -164,14 +164,22 @@ def _imports_any(snapshot: Snapshot, path: str, sources: set[str]) -> bool:
     return any(not sources.isdisjoint(snapshot.resolver.imported(path, number).paths) for number in numbers)
 
 
+def _form(facts: Facts, reference: Reference) -> tuple[object, ...]:
+    match reference.receiver:
+        case [Op.IMPORT, int(number)]:
+            return reference.name, facts.imports[number].module
+    return reference.name, reference.arguments, facts.definitions[reference.within].qualified
+
+
 def _written(change: ChangeView) -> Iterator[Site]:
+    """An import's name may stand on another line than its module, and a call's than its arguments."""
     for file in change.files:
         if (facts := file.new.facts) and is_legible(file) and file.is_written_by_hand:
-            edited = {file.new.definition_at(span.new_start + end) for span in file.differences for end in (0, 1)}
+            old = file.old.facts if file.status == "modified" else None
+            known = {_form(old, one) for one in old.references if one.arguments or one.kind == "import"} if old else ()
             for number, reference in enumerate(facts.references):
-                # An import's name may stand on another line than its module, and a call's than its arguments.
-                is_beside = reference.kind == "import" or (reference.arguments and reference.within in edited)
-                if is_beside or reference.line in file.added:
+                is_split = reference.arguments or reference.kind == "import"
+                if reference.line in file.added or (is_split and _form(facts, reference) not in known):
                     yield Site(change.after, file.path, facts, number)
 
 

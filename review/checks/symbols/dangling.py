@@ -31,7 +31,7 @@ from review.checks.symbols.sites import (
     version_of,
 )
 from review.checks.symbols.surroundings import expects_failure, is_guarded, is_silenced
-from review.checks.view import ChangeView
+from review.checks.view import ChangeView, shared
 
 LOOKUP_ERRORS = "AttributeError|NameError|ImportError"
 # The outside classes whose every member is known.
@@ -40,7 +40,10 @@ _KNOWN_BASES = {**vars(builtins), **vars(enum), "NamedTuple": tuple}
 
 def dangling(change: ChangeView, site: Site) -> Concern | None:
     now = site.resolution
-    if now.kind == "static" or (now.reason == Reason.LOCAL and not now.targets and site.reference.receiver is None):
+    if now.reason == Reason.LOCAL and not now.targets and site.reference.receiver is None:
+        return None
+    # Of a receiver with several types, the index names the members that are left.
+    if now.kind == "static" and (site.reference.receiver is None or site.entry or not _gone_by_name(change, site)):
         return None
     is_missing = now.reason in DANGLING and now.kind == "unresolved"
     if not is_missing and not altered(change).gone and not broken_imports(change) and now.reason not in DANGLING:
@@ -76,9 +79,13 @@ def _never_there(site: Site, problem: Problem) -> Candidate:
     return Candidate(site.reference.name, "", 0, "", problem)
 
 
+@shared
+def _gone_names(change: ChangeView) -> dict[str, Symbol]:
+    return {change.before.resolver.definition(old).name: old for old in sorted(altered(change).gone, reverse=True)}
+
+
 def _gone_by_name(change: ChangeView, site: Site) -> Symbol | None:
-    named = (old for old in altered(change).gone if change.before.resolver.definition(old).name == site.reference.name)
-    return min(named, default=None)
+    return _gone_names(change).get(site.reference.name)
 
 
 def _in_import(change: ChangeView, site: Site, twin: Site | None) -> Concern | None:
@@ -169,12 +176,15 @@ def _maybe_missing(change: ChangeView, site: Site, twin: Site) -> Concern | None
             return at_site(change, site, [_lost(change, lost[0])])
     if not lost or reference.kind == "write" or (now.reason == Reason.LOCAL and was.kind == "static"):
         return None
+    owner = change.before.resolver.owner(lost[0])
+    if was.kind == "ambiguous" and not was.reason and not owner:
+        # One of several bindings went, such as the fallback for an old version.
+        return None
     if was.kind != "static":
         others = [candidate(change.after, target) for target in now.targets]
         return at_site(change, site, [*(_lost(change, old) for old in lost), *others], why_unsure(twin))
-    if is_written(change, site.path, reference.line):
+    if is_written(change, site.path, reference.line) or now.kind == "static":
         return None
-    owner = change.before.resolver.owner(lost[0])
     if now.kind == "external" and not owner:
         return None
     outside = _outside_bases(change, owner) if now.kind == "external" and site.facts.language == "python" else []
@@ -207,7 +217,7 @@ def _has_stand_in(change: ChangeView, site: Site, old: Symbol) -> bool:
         return True
     # A string or `getattr` that still finds something has found what took its place.
     is_found = site.resolution.kind != "external" and not site.resolution.reason and bool(site.resolution.targets)
-    return is_found and site.reference.name == name and site.facts.language in RESOLVED
+    return is_found and not owner and site.reference.name == name and site.facts.language in RESOLVED
 
 
 def _unless_expected(change: ChangeView, site: Site, concern: Concern) -> Concern | None:

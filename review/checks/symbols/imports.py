@@ -55,11 +55,23 @@ def _importers(change: ChangeView) -> set[str]:
     return paths
 
 
+@shared
+def _is_rearranged(change: ChangeView) -> bool:
+    """Whether an import that stays as it was can lead elsewhere now."""
+    return any(
+        file.status in ("deleted", "renamed") or _SCRIPT_SETTINGS.search(file.path) or _MANIFEST.search(file.path)
+        for file in change.files
+    )
+
+
 def _broken_in(change: ChangeView, path: str, facts: Facts) -> Iterator[BrokenImport]:
     old_path = former_path(change, path)
     old = change.before.facts(old_path)
     numbers = {entry.module: number for number, entry in enumerate(old.imports if old else ())}
+    is_rearranged = _is_rearranged(change)
     for number, entry in enumerate(facts.imports):
+        if entry.module in numbers and not is_rearranged:
+            continue
         now = change.after.resolver.imported(path, number).kind
         if now not in ("unresolved", "external") or entry.optional:
             continue

@@ -23,6 +23,12 @@ AMBIGUOUS_REFERENCE = Kind(
     "References that may mean a definition whose contract changed, and would then break. One finding for all of them.",
     "Adapt those that mean it. A reviewer answers the rest under Ambiguities, or accepts them together.",
 )
+UNSEEN_MEMBER = Kind(
+    "dangling_reference",
+    "note",
+    "New code uses a member that its class does not declare, and that it may get when the code runs.",
+    "Check its spelling.",
+)
 
 
 class Queued(NamedTuple):
@@ -54,7 +60,7 @@ def _is_certain(concern: Concern) -> bool:
 def queued(change: ChangeView) -> list[Queued]:
     """The concerns that take a person, answered or not."""
     found = []
-    for concern in change.in_time(concern for concern in concerns(change) if not _is_certain(concern)):
+    for concern in change.in_time(one for one in concerns(change) if not _is_certain(one) and one.candidates[0].path):
         # Without lines, which move.
         about = digest_of(
             [[one.symbol, one.signature, one.problem.kind.code] for one in _troubled(concern) if one.problem]
@@ -102,7 +108,14 @@ def _confirmation(waiting: list[Queued]) -> Found:
     return AMBIGUOUS_REFERENCE.found("\n".join(lines), first.path, first.line, subject="references", places=places)
 
 
-@rule("the uses of changed definitions", UNRESOLVED_IMPORT, DANGLING_REFERENCE, MISSING_SYNC, AMBIGUOUS_REFERENCE)
+@rule(
+    "the uses of changed definitions",
+    UNRESOLVED_IMPORT,
+    DANGLING_REFERENCE,
+    MISSING_SYNC,
+    AMBIGUOUS_REFERENCE,
+    UNSEEN_MEMBER,
+)
 def symbols(change: ChangeView) -> Results:
     blocks = _blocks(change)
     yield from blocks[:MAX_BLOCKS]
@@ -111,6 +124,10 @@ def symbols(change: ChangeView) -> Results:
         yield MISSING_SYNC.found(f"{len(rest):,} more places are broken, from {rest[0].path} on.", subject="more")
     if waiting := [item for item in queued(change) if not item.answer]:
         yield _confirmation(waiting)
+    # No definition is in question here, so there is nothing for a person to pick.
+    unseen = [one for one in concerns(change) if not _is_certain(one) and not one.candidates[0].path]
+    for concern in unseen[:MAX_NAMED]:
+        yield UNSEEN_MEMBER.found(f"No `{concern.name}` is declared for this receiver.", concern.path, concern.line)
     contracts = altered(change)
     sources = (change.before.facts(symbol.path) for symbol in [*contracts.gone, *contracts.reshaped.values()])
     for language in sorted({facts.language for facts in sources if facts} - set(RESOLVED)):

@@ -49,7 +49,7 @@ def sites_named(snapshot: Snapshot, path: str, name: str) -> list[Site]:
     facts = snapshot.facts(path)
     if facts is None:
         return []
-    return [Site(snapshot, path, facts, number) for number, found in enumerate(facts.references) if found.name == name]
+    return [Site(snapshot, path, facts, number) for number in facts.references_named(name)]
 
 
 def former_path(change: ChangeView, path: str) -> str:
