@@ -1,7 +1,7 @@
 """Faults put into real code, and how many of them the checks on imports, names and symbols catch or queue.
 
 The faults are chosen from syntax trees alone, without the index: a function or method whose name the project defines
-once, and calls outside that definition. A fault counts only if a finding stands at one of those calls or imports.
+once, and calls outside that definition. A fault counts only if a finding stands in a file with such a call.
 `--sound` instead adds each unchanged project as one change, where every block is a false alarm.
 """
 
