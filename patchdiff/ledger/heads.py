@@ -6,9 +6,10 @@ from django.db import connection
 
 from patchdiff.edits.apply import Outcome
 from patchdiff.edits.files import File
+from patchdiff.edits.paths import is_well_spelled
 from patchdiff.ledger.models import Overlay
 from patchdiff.ledger.overlays import Head, OverlayTree, entry_for, entry_of, target_id
-from patchdiff.ledger.snapshots import entry_at
+from patchdiff.ledger.snapshots import difference, entry_at
 
 SELECT = "SELECT id, path, version, blob, mode, moved_from FROM ledger_target WHERE overlay_id = %s"
 # After so many separate look-ups, as in a large patch, one query for everything is cheaper.
@@ -63,6 +64,10 @@ class Heads(OverlayTree):
         for path, old in self.heads.items() if self.reset else ():
             if path not in entries and entry_of(old) != (original := entry_at(self.base, path)):
                 entries[path] = original
+        # A file that only the move to another base changes gets a version too, or a guard would not notice.
+        for path, (_, entry) in difference(self.overlay.base, self.base).items() if self.reset else ():
+            if path not in entries and path not in self.heads and is_well_spelled(path):
+                entries[path] = entry
         moved = []
         for path, entry in sorted(entries.items()):
             source = outcome.moved_from.get(path, "")
