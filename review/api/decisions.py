@@ -1,4 +1,4 @@
-"""REST: reviews and publication."""
+"""REST: reviews."""
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -8,12 +8,11 @@ from rest_framework.response import Response
 
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.web.rest import Shape, read
-from review.api.changes import Blocker, Change, change_json
+from review.api.changes import Blocker
 from review.changes.queries import change_numbered
 from review.decisions.actions import review_change
 from review.decisions.gate import blockers
 from review.decisions.models import Verdict
-from review.publish.actions import publish
 
 
 class NewReview(Shape):
@@ -34,11 +33,6 @@ class Review(Shape):
     blockers = Blocker(many=True)
 
 
-class Publish(Shape):
-    mode = serializers.ChoiceField(["workspace"], default="workspace")
-    digest = serializers.CharField(default="", allow_blank=True, help_text="Refuse if another revision is approved.")
-
-
 @extend_schema(request=NewReview, responses={201: Review})
 @api_view(["POST"])
 def create_review(request: Request, id: int) -> Response:
@@ -46,12 +40,3 @@ def create_review(request: Request, id: int) -> Response:
     review = review_change(actor_of(request), change, **read(NewReview, request.data))
     waiting = [blocker._asdict() for blocker in blockers(change)]
     return Response({"id": review.pk, "verdict": review.verdict, "state": change.state, "blockers": waiting}, 201)
-
-
-@extend_schema(request=Publish, responses=Change)
-@api_view(["POST"])
-def publish_change(request: Request, id: int) -> Response:
-    """Write the approved revision to the working tree."""
-    change = change_numbered(actor_of(request), id)
-    publish(actor_of(request), change, **read(Publish, request.data))
-    return Response(change_json(request, change))

@@ -14,6 +14,7 @@ from patchdiff.trail.chain import events_of_change
 from patchdiff.web.pages import nothing_new
 from review.conversation.queries import drafts_of
 from review.decisions.gate import blockers
+from review.pages import publication
 from review.pages.decisions import standing
 from review.pages.sections import SECTIONS, Section
 from review.pages.shown import LAYOUT_COOKIE, Shown
@@ -68,7 +69,9 @@ def _seen(shown: Shown) -> str:
 def _frame(shown: Shown, current: Section, seen: str) -> dict[str, Any]:
     # The tabs of an earlier revision stay with it; those of the latest lead to whatever is latest then.
     query = "" if shown.whole is shown.latest else f"?to={shown.to}"
-    return standing(shown) | {
+    return {
+        **standing(shown),
+        **publication.standing(shown),
         "seen": seen,
         "section": current,
         "blockers": blockers(shown.change),

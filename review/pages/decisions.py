@@ -1,4 +1,4 @@
-"""Deciding on the change page: what the visitor may do, the review dialog, and publishing."""
+"""Deciding on the change page: what the visitor may do, and the review dialog."""
 
 from typing import Any
 
@@ -11,14 +11,12 @@ from patchdiff.accounts.models import Role
 from patchdiff.errors import Conflict, Malformed
 from patchdiff.web.pages import go_to
 from patchdiff.web.rest import read
-from review.api.decisions import NewReview, Publish
+from review.api.decisions import NewReview
 from review.changes.models import State
-from review.changes.queries import change_numbered
 from review.decisions.actions import review_change, wrote
 from review.decisions.gate import approvers, changes_requested
 from review.decisions.models import Verdict
 from review.pages.shown import Shown
-from review.publish.actions import publish
 
 
 def standing(shown: Shown) -> dict[str, Any]:
@@ -63,11 +61,3 @@ def review(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
             raise
         return HttpResponse(shown.render("outdated", refusal=refusal), status=refusal.status)
     return go_to(request, shown.url)
-
-
-@require_POST
-@signed_in
-def publish_change(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
-    change = change_numbered(actor, number)
-    publish(actor, change, **read(Publish, request.POST))
-    return go_to(request, change.get_absolute_url())

@@ -1,45 +1,85 @@
-"""Publishing an approved revision."""
+"""Publishing an approved revision, and pushing its branch."""
 
 from pathlib import Path
 
 from patchdiff.accounts.access import Actor, require
 from patchdiff.accounts.models import Role
-from patchdiff.errors import Conflict, Refusal
-from patchdiff.git import current_branch
-from patchdiff.ledger.models import Repository
-from patchdiff.ledger.repositories import checkout_root
-from patchdiff.ledger.snapshots import difference
-from review.changes.models import Change, Revision, State
-from review.changes.states import MOVES, locked, move, note, require_state
+from patchdiff.errors import Conflict, Malformed, Refusal
+from review.changes.models import Change, State
+from review.changes.states import MOVES, locked, require_state
 from review.decisions.actions import outdated
-from review.decisions.gate import approvers, blockers
-from review.publish.drift import Step
-from review.publish.models import Publication
-from review.publish.workspace import write_workspace
+from review.decisions.gate import blockers
+from review.policy import policy_from
+from review.publish import journal, turns
+from review.publish.branches import require_remote
+from review.publish.destination import destination, publication_of
+from review.publish.models import Mode, Publication
 
 
-def publish(actor: Actor, change: Change, mode: str = "workspace", digest: str = "") -> None:
-    """`digest`, if given, is the revision that the caller believes it is publishing."""
+def default_mode(change: Change) -> str:
+    return Mode.BRANCH if policy_from(change.repository.policy).publish_to == Mode.BRANCH else Mode.WORKSPACE
+
+
+def publish(
+    actor: Actor, change: Change, mode: str = "", digest: str = "", branch: str = "", push: bool = False
+) -> Publication | None:
+    """None if the change must wait: it is then `verifying`, and is published by itself once that goes well.
+
+    `digest`, if given, is the revision that the caller believes it is publishing. `branch` names the new branch.
+    """
     require(actor, Role.REVIEWER, change.repository.pk, "publish a change")
-    with locked(change):
-        revision = _approved_revision(change, digest)
-        # Publications of one repository take turns.
-        Repository.objects.select_for_update(no_key=True).get(pk=change.repository.pk)
+    mode = mode or default_mode(change)
+    if mode != Mode.BRANCH and (branch or push):
+        raise Malformed("mode_mismatch", "Only a branch has a name and can be pushed.", "Add the mode `branch`.")
+    with journal.turn(change.repository):
+        _settle_earlier(change)
+        with locked(change):
+            if turns.waiting().filter(revision__change=change, mode=mode).exists():
+                return None
+            _require_approved(change, digest)
         try:
-            _write(change, revision)
+            request = turns.new_request(change, mode, branch, push=push, asked_by=actor.account)
+            if turns.waiting().filter(repository=change.repository).exists():
+                # What would be refused in the end is refused at once.
+                destination(change, request.revision, mode)
+                with locked(change):
+                    _require_approved(change, request.revision.digest)
+                    request.revision = change.revision or request.revision
+                    turns.enqueue(change, request)
+                return None
         except Refusal as refusal:
-            # Raised only after the commit, so that the trail keeps the attempt.
-            failure = refusal
-            note(change, "publication_refused", actor.name, digest=revision.digest, code=refusal.code)
-        else:
-            Publication.objects.create(revision=revision, mode=mode, published_by=actor.account)
-            note(change, "published", actor.name, digest=revision.digest, mode=mode, approvers=approvers(revision))
-            move(change, State.PUBLISHED, actor.name)
-            return
-    raise failure
+            turns.refuse(change, actor.name, refusal)
+            raise
+        publication = turns.serve(change, request)
+    turns.after_serving(request, publication)
+    return publication
 
 
-def _approved_revision(change: Change, digest: str) -> Revision:
+def push(actor: Actor, change: Change) -> Publication:
+    """Push the branch of a change that was published without, or whose push failed."""
+    require(actor, Role.REVIEWER, change.repository.pk, "push a branch")
+    publication = publication_of(change)
+    if publication is None or not publication.commit:
+        advice = "Publish it with the mode `branch`."
+        raise Conflict("wrong_state", "The change was not published to a branch.", advice, state=change.state)
+    remote = policy_from(change.repository.policy).push_remote
+    require_remote(Path(change.repository.path), remote)
+    turns.push_branch(publication, remote, actor.name)
+    if publication.push_error:
+        advice = f"Mend that, and push again. The commit is safe on the local branch {publication.branch}."
+        raise Conflict("push_failed", publication.push_error, advice)
+    return publication
+
+
+def _settle_earlier(change: Change) -> None:
+    try:
+        journal.close(change.repository)
+    except OSError as error:
+        message = f"An earlier publication was cut short, and cannot be cleared up: {error.strerror}."
+        raise Conflict("write_failed", message, "Mend that, and publish again.") from None
+
+
+def _require_approved(change: Change, digest: str) -> None:
     require_state(change, "published", *MOVES)
     if change.state != State.APPROVED or change.revision is None:
         waiting = blockers(change)
@@ -49,21 +89,5 @@ def _approved_revision(change: Change, digest: str) -> Revision:
             "Have a reviewer approve the latest revision first.",
             blockers=[blocker._asdict() for blocker in waiting],
         )
-    if digest and digest != change.revision.digest:
+    if digest and not change.revisions.filter(pk__in=change.revision.lineage, digest=digest).exists():
         raise outdated(change)
-    return change.revision
-
-
-def _write(change: Change, revision: Revision) -> None:
-    root = Path(change.repository.path)
-    checkout_root(root)
-    if (branch := current_branch(root)) != change.branch:
-        meant, found = (name or "a detached HEAD" for name in (change.branch, branch))
-        raise Conflict(
-            "branch_mismatch",
-            f"The change is meant for {meant}, but the checkout is on {found}. Nothing was written.",
-            f"Switch the checkout back to {meant}, and publish again.",
-            expected=change.branch,
-            current=branch,
-        )
-    write_workspace(root, {path: Step(*sides) for path, sides in difference(revision.base, revision.snapshot).items()})

@@ -6,15 +6,31 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from patchdiff.canonical import sha256_of
 from patchdiff.edits.files import FOLDER, SYMLINK
-from patchdiff.ledger.scan import hash_file, mode_of, read_content
-from patchdiff.ledger.snapshots import Entry
+from patchdiff.errors import Conflict
+from patchdiff.ledger.scan import mode_of
+from patchdiff.ledger.snapshots import Entry, difference
+from review.changes.models import Revision
+from review.publish.renames import place_of
+from review.verify.wording import some
 
 
 class Step(NamedTuple):
     before: Entry | None
     after: Entry | None
+
+
+def steps_of(revision: Revision) -> dict[str, Step]:
+    return {path: Step(*sides) for path, sides in sorted(difference(revision.base, revision.snapshot).items())}
+
+
+def drift(paths: list[str], where: str = "The working tree") -> Conflict:
+    return Conflict(
+        "external_disk_drift",
+        f"{where} has changed since this change's base: {some(paths)}. Nothing was written.",
+        "Rebase the change, which merges those edits into a new revision; or undo them and publish again.",
+        paths=paths,
+    )
 
 
 def obstruction(root: Path, path: str) -> str | None:
@@ -26,12 +42,8 @@ def obstruction(root: Path, path: str) -> str | None:
 
 
 def on_disk(root: Path, path: str) -> Entry | None:
-    if obstruction(root, path) or not os.path.lexists(root / path):
-        return None
-    mode = mode_of((root / path).lstat())
-    if mode is None:
-        return Entry("", FOLDER)
-    return Entry(sha256_of(read_content(root / path, mode)) if mode == SYMLINK else hash_file(root / path), mode)
+    with place_of(root, path) as place:
+        return place.entry() if place else None
 
 
 def _same_bytes(one: Entry | None, other: Entry | None) -> bool:

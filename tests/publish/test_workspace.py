@@ -1,15 +1,14 @@
-import errno
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from patchdiff.errors import Refusal
-from patchdiff.ledger.snapshots import difference
-from review.changes.models import Revision
-from review.publish import workspace
-from review.publish.drift import Step
+from review.publish.models import Journal
 from tests.support.api import create, delete, match, refusal, rename
 from tests.support.checkouts import contents, git, write
+from tests.support.installation import PROJECT, eventually
 
 FILES = {"run.sh": "echo 1\n", "a.txt": "a\n", "old/only.txt": "o\n", "was_file": "f\n", "was_dir/x": "x\n"}
 EDITS = [
@@ -39,7 +38,6 @@ def approved(made, agent, lead):
 
 
 def test_the_approved_bytes_are_written_and_nothing_else(made, approved):
-    write(made.root, {"unrelated.txt": "mine\n"})
     git_files = contents(made.root / ".git", with_git=True)
     assert approved.post("/publish")["state"] == "published"
     assert contents(made.root) == {
@@ -48,7 +46,6 @@ def test_the_approved_bytes_are_written_and_nothing_else(made, approved):
         "new/deep/only.txt": (b"o\n", 0o644),
         "was_file/inside.txt": (b"i\n", 0o644),
         "was_dir": (b"d\n", 0o644),
-        "unrelated.txt": (b"mine\n", 0o644),
     }
     assert not (made.root / "old").exists()
     assert contents(made.root / ".git", with_git=True) == git_files
@@ -81,18 +78,36 @@ def test_another_branch_refuses(made, approved):
     assert approved.post("/publish")["state"] == "published"
 
 
-def test_a_failing_disk_at_any_file_leaves_the_tree_as_it_was(made, approved, monkeypatch):
-    revision = Revision.objects.get(change=approved.id)
-    steps = {path: Step(*sides) for path, sides in difference(revision.base, revision.snapshot).items()}
-    before, names = contents(made.root), sorted(made.root.rglob("*"))
-    for room in range(5):
-        syncs = iter(range(room))
+def test_only_a_reviewer_publishes_and_only_as_policy_allows(made, approved, agent, lead):
+    assert refusal(approved.by(agent).post, "/publish").status == 403
+    assert refusal(approved.post, "/publish", digest="0" * 64).code == "revision_outdated"
+    assert refusal(approved.post, "/publish", push=True).code == "mode_mismatch"
+    made.repository.policy |= {"publish_to": "branch"}
+    made.repository.save()
+    assert refusal(approved.post, "/publish", mode="workspace").code == "mode_forbidden"
 
-        def fsync(descriptor, syncs=syncs):
-            if next(syncs, None) is None:
-                raise OSError(errno.ENOSPC, "No space left on device")
 
-        monkeypatch.setattr(workspace.os, "fsync", fsync)
-        with pytest.raises(Refusal, match="No space left"):
-            workspace.write_workspace(made.root, steps)
-        assert (contents(made.root), sorted(made.root.rglob("*"))) == (before, names)
+@pytest.mark.parametrize(
+    ("mode", "dies_in", "outcome"),
+    [
+        ("workspace", "workspace.exchange", "undone"),
+        ("workspace", "turns._record", "undone"),
+        ("workspace", "workspace.finish", "finished"),
+        ("branch", "turns._record", "undone"),
+    ],
+)
+def test_a_running_server_settles_a_publication_whose_process_was_killed(
+    made, approved, server, mode, dies_in, outcome
+):
+    git(made.root, "commit", "-qam", "Make it a program")
+    before = contents(made.root)
+    command = [sys.executable, "-m", "tests.publish.dying", str(approved.id), mode, dies_in]
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "patchdiff.settings"}
+    assert subprocess.run(command, cwd=PROJECT, env=environment).returncode == -9
+    eventually(lambda: not Journal.objects.filter(repository=made.repository).exists())
+    assert approved.get("/trail")["results"][-1]["data"] == {"outcome": outcome}
+    if outcome == "undone":
+        assert (contents(made.root), git(made.root, "branch"), approved.state) == (before, b"* main\n", "approved")
+        approved.post("/publish")
+    assert (approved.state, (made.root / "a.txt").read_text()) == ("published", "A\n")
+    assert not list(made.root.glob(".patchdiff*"))

@@ -1,0 +1,119 @@
+"""Where a change is going, and what that place holds now."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from patchdiff.errors import Conflict
+from patchdiff.git import current_branch, resolve_commit
+from patchdiff.ledger.repositories import checkout_root, rescan, snapshot_of_commit
+from patchdiff.ledger.snapshots import EMPTY, derive, difference, entry_at, folders_above
+from review.changes.models import Change, Revision, State
+from review.plans.risk import PROSE
+from review.publish.branches import is_ancestor, staging
+from review.publish.drift import drift, drifted, steps_of
+from review.publish.models import Mode, Publication
+from review.verify.wording import some
+
+
+class Base(NamedTuple):
+    snapshot: str
+    commit: str
+
+
+def publication_of(change: Change) -> Publication | None:
+    if change.state != State.PUBLISHED:
+        return None
+    return Publication.objects.select_related("published_by").get(revision=change.revision)
+
+
+def working_tree(change: Change) -> Base:
+    root = Path(change.repository.path)
+    return Base(rescan(change.repository), resolve_commit(root, "HEAD") or "")
+
+
+def branch_tip(change: Change) -> str:
+    """The latest commit of the branch that the change is meant for, or else the one that it was made on."""
+    tip = resolve_commit(Path(change.repository.path), f"refs/heads/{change.branch}") if change.branch else None
+    return tip or change.overlay.base_commit
+
+
+def unmerged_parent(change: Change) -> Publication | None:
+    """The parent's publication, if that made a commit which the change's own branch does not have yet."""
+    publication = publication_of(change.parent) if change.parent else None
+    root, tip = Path(change.repository.path), branch_tip(change)
+    if not publication or not publication.commit or not resolve_commit(root, publication.commit):
+        return None
+    if tip and is_ancestor(root, publication.commit, tip):
+        return None
+    # A squash or a cherry-pick brings the files without the commit.
+    with staging(root, tip) as staged:
+        is_there = all(staged.holds(path, step.after) for path, step in steps_of(publication.revision).items())
+    return None if is_there else publication
+
+
+def require_own_branch(change: Change) -> None:
+    root = Path(change.repository.path)
+    checkout_root(root)
+    if (branch := current_branch(root)) != change.branch:
+        meant, found = (name or "a detached HEAD" for name in (change.branch, branch))
+        raise Conflict(
+            "branch_mismatch",
+            f"The change is meant for {meant}, but the checkout is on {found}. Nothing was written.",
+            f"Switch the checkout back to {meant}, and try again.",
+            expected=change.branch,
+            current=branch,
+        )
+
+
+def destination(change: Change, revision: Revision, mode: str) -> Base:
+    """The base on which the revision's files would land: its own, unless other files have moved.
+
+    Refuses if one of its own has.
+    """
+    checkout_root(Path(change.repository.path))
+    return _in_workspace(change, revision) if mode == Mode.WORKSPACE else _on_branch(change, revision)
+
+
+def _in_workspace(change: Change, revision: Revision) -> Base:
+    require_own_branch(change)
+    now = working_tree(change)
+    if (parent := unmerged_parent(change)) and any(
+        entry_at(now.snapshot, path) != step.after for path, step in steps_of(parent.revision).items()
+    ):
+        message = f"Its parent, change {change.parent_id}, is only on the branch {parent.branch}."
+        raise Conflict("parent_unmerged", message, "Merge that branch first, or publish this change to a branch too.")
+    if paths := drifted(Path(change.repository.path), steps_of(revision)):
+        raise drift(paths)
+    return _before(revision, now)
+
+
+def _on_branch(change: Change, revision: Revision) -> Base:
+    root, parent, steps = Path(change.repository.path), unmerged_parent(change), steps_of(revision)
+    onto, made_on = parent.commit if parent else branch_tip(change), change.overlay.base_commit
+    with staging(root, onto) as staged:
+        differing = [path for path, step in steps.items() if not staged.holds(path, step.before)]
+        staying = staged.files.keys() - steps.keys()
+    if differing:
+        with staging(root, made_on if resolve_commit(root, made_on) else onto) as staged:
+            if uncommitted := [path for path in differing if not staged.holds(path, steps[path].before)]:
+                raise Conflict(
+                    "base_uncommitted",
+                    f"The change builds on edits that are not committed: {some(uncommitted)}. Nothing was written.",
+                    "Commit those edits and publish again, or publish to the working tree.",
+                    paths=uncommitted,
+                )
+    added = {path for path, step in steps.items() if step.after and not step.before}
+    if differing := differing or sorted(added & folders_above(staying)) or sorted(folders_above(added) & staying):
+        raise drift(differing, f"The branch {parent.branch if parent else change.branch}")
+    base = _before(revision, Base(snapshot_of_commit(change.repository, onto) if onto else EMPTY, onto))
+    # The commit lacks what was uncommitted in the base, and so is not what was verified. Notes can be done without.
+    is_only_notes = all(
+        PROSE.search(path) or path.endswith(".txt") for path in difference(revision.base, base.snapshot)
+    )
+    return Base(revision.base, onto) if onto == made_on and is_only_notes else base
+
+
+def _before(revision: Revision, now: Base) -> Base:
+    """Some of the revision's own paths may hold the approved bytes already, or be ignored by git."""
+    own = {path: step.before for path, step in steps_of(revision).items()}
+    return Base(derive(now.snapshot, own), now.commit)
