@@ -6,10 +6,12 @@ import sys
 import click
 
 from patchdiff.client.check import check
+from patchdiff.client.copy import checkout
 from patchdiff.client.index import index
 from patchdiff.client.memory import dead_end, lessons, resume
 from patchdiff.client.note import note
 from patchdiff.client.plan import plan
+from patchdiff.client.publish import publish, rebase, revert
 from patchdiff.client.submit import submit
 from patchdiff.client.verify import verify
 from patchdiff.client.wait import wait
@@ -32,8 +34,12 @@ def commands() -> None:
 
 
 commands.add_command(check)
+commands.add_command(checkout)
 commands.add_command(index)
 commands.add_command(note)
+commands.add_command(publish)
+commands.add_command(rebase)
+commands.add_command(revert)
 commands.add_command(submit)
 commands.add_command(plan)
 commands.add_command(resume)

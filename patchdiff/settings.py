@@ -149,10 +149,16 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 PATCHDIFF_RUNS = max(int(os.environ.get("PATCHDIFF_WORKERS") or min(max(os.cpu_count() or 2, 2), 4)), 1)
 # The spare processes keep checks and indexing moving while every slot for runs is taken.
 CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + 2
-CELERY_IMPORTS = ["patchdiff.ledger.tasks", "review.verify.tasks"]
+CELERY_IMPORTS = ["patchdiff.ledger.tasks", "review.publish.tasks", "review.verify.tasks"]
 
 # Functions that each worker calls every few seconds.
-PATCHDIFF_SWEEPS = ["patchdiff.server.health.beat", "index.watch.keep_watching", "review.verify.jobs.resend_lost"]
+PATCHDIFF_SWEEPS = [
+    # Before the heartbeat, so that a healthy server has settled any publication that was cut short.
+    "review.publish.turns.resume",
+    "patchdiff.server.health.beat",
+    "index.watch.keep_watching",
+    "review.verify.jobs.resend_lost",
+]
 PATCHDIFF_SWEEP_SECONDS = 2
 # Each is given the tree and the outcome of a transaction or preview, and may raise a Refusal.
 PATCHDIFF_VETOES = ["review.fixes.vetoes.refuse_by_policy", "review.memory.claims.veto_claimed"]

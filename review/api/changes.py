@@ -20,12 +20,16 @@ from review.decisions.gate import blockers
 from review.memory.claims import overlaps_of
 from review.memory.lessons import lessons_of
 from review.plans.reading import read_plan
+from review.publish.destination import publication_of
 
 
 class NewChange(Shape):
     title = serializers.CharField(max_length=300)
     requirement = serializers.CharField(default="", allow_blank=True, max_length=100_000)
     base_commit = serializers.CharField(default="", allow_blank=True, max_length=300)
+    base_change = serializers.IntegerField(
+        required=False, min_value=1, max_value=2**62, help_text="Stack it on that change's latest revision."
+    )
     plan = serializers.JSONField(required=False, help_text="A plan, or its text as JSON or YAML.")
 
     def validate_plan(self, given: Any) -> Plan:
@@ -75,6 +79,15 @@ class Overlap(Shape):
     how = serializers.ChoiceField(["planned", "touched"])
 
 
+class Publication(Shape):
+    mode = serializers.CharField()
+    rule = serializers.CharField(help_text="The setting by which policy published it; else empty, as are the next.")
+    branch = serializers.CharField()
+    commit = serializers.CharField()
+    pushed_to = serializers.CharField()
+    push_error = serializers.CharField()
+
+
 class ChangeSummary(Shape):
     id = serializers.IntegerField()
     url = serializers.CharField()
@@ -91,6 +104,9 @@ class Change(ChangeSummary):
     branch = serializers.CharField()
     base_snapshot = serializers.CharField()
     base_commit = serializers.CharField(allow_null=True)
+    base_change = serializers.IntegerField(allow_null=True)
+    reverts = serializers.IntegerField(allow_null=True)
+    publication = Publication(allow_null=True)
     plan = PlanVersion(allow_null=True)
     files = ChangedFile(many=True)
     blockers = Blocker(many=True)
@@ -127,6 +143,9 @@ def change_json(request: Request, change: models.Change) -> dict[str, Any]:
         "branch": change.branch,
         "base_snapshot": change.overlay.base,
         "base_commit": change.overlay.base_commit or None,
+        "base_change": change.parent_id,
+        "reverts": change.reverts_id,
+        "publication": Publication(done).data if (done := publication_of(change)) else None,
         "plan": change.plan and {"version": change.plan.number, "digest": change.plan.digest},
         "files": [
             {
@@ -150,7 +169,7 @@ def change_json(request: Request, change: models.Change) -> dict[str, Any]:
 @extend_schema(request=NewChange, responses={201: Change})
 @api_view(["POST"])
 def create_change(request: Request, name: str) -> Response:
-    """Open a change on the working tree as it is now, or on `base_commit`."""
+    """Open a change on the working tree as it is now, on `base_commit`, or on `base_change`."""
     actor = actor_of(request)
     change = actions.open_change(actor, repository_named(name, actor), **read(NewChange, request.data))
     return Response(change_json(request, change), status=201)

@@ -19,6 +19,8 @@ from review.checks.plan import Plan
 from review.memory.claims import planned_claims, require_unclaimed
 from review.memory.failures import require_not_stopped
 from review.plans.versions import add_version
+from review.publish.rebase import base_on, follow
+from review.publish.stacks import parent_numbered
 from review.rounds.comparison import Comparison
 from review.rounds.surveys import survey_of
 from review.verify.jobs import cancel_verifications, queue_verification
@@ -31,22 +33,28 @@ def open_change(
     requirement: str = "",
     base_commit: str = "",
     plan: Plan | None = None,
+    base_change: int | None = None,
 ) -> Change:
     root = Path(repository.path)
-    if base_commit:
+    parent = parent_numbered(repository, base_change, base_commit) if base_change else None
+    if parent:
+        base, base_commit = base_on(parent)
+    elif base_commit:
         base_commit = known_commit(repository, base_commit)
         base = snapshot_of_commit(repository, base_commit)
     else:
         base = rescan(repository)
         base_commit = resolve_commit(root, "HEAD") or ""
-    branch = current_branch(root)
+    branch = parent.branch if parent else current_branch(root)
     with transaction.atomic():
         overlay = Overlay.objects.create(repository=repository, base=base, base_commit=base_commit)
         change = Change.objects.create(
-            overlay=overlay, title=title, requirement=requirement, author=actor.account, branch=branch
+            overlay=overlay, title=title, requirement=requirement, author=actor.account, branch=branch, parent=parent
         )
         require_unclaimed(change, planned_claims(plan))
         note(change, "change_opened", actor.name, title=title, base=base, base_commit=base_commit, branch=branch)
+        if parent:
+            note(change, "stacked", actor.name, parent=parent.pk)
         if plan:
             add_version(actor, change, plan)
     return change
@@ -86,6 +94,7 @@ def submit(actor: Actor, change: Change, manifest: dict[str, str | None] | None 
         move(change, State.VERIFYING, actor.name)
     # Now, so that no reviewer's page has to read every file first.
     survey_of(Comparison(change, revision))
+    follow(change)
 
 
 def abandon(actor: Actor, change: Change) -> None:

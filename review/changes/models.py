@@ -31,6 +31,9 @@ class Change(models.Model):
     revision = models.OneToOneField("Revision", models.PROTECT, null=True, related_name="+")
     # The latest version, if it has a plan.
     plan = models.OneToOneField("plans.PlanVersion", models.PROTECT, null=True, related_name="+")
+    # The change that this one is stacked on, and the published one that it undoes.
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
+    reverts = models.ForeignKey("self", models.PROTECT, null=True, related_name="reverted_by")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -58,8 +61,15 @@ class Revision(models.Model):
     # `ChangedFile`s, as `revisions.files_of` reads them.
     files = JSONText()
     plan = models.ForeignKey("plans.PlanVersion", models.PROTECT, null=True, related_name="+", db_index=False)
+    # The ids of the revisions, oldest first, that had the same files and plan on other bases.
+    carried_from = JSONText(default=list)
     submitted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["change", "number"], name="revision_number_in_change")]
+
+    @property
+    def lineage(self) -> list[int]:
+        """The revisions whose approvals and waivers hold for this one, itself included."""
+        return [*self.carried_from, self.pk]

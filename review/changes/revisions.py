@@ -1,5 +1,6 @@
 """Revisions: numbered, frozen states of a change."""
 
+from collections.abc import Sequence
 from dataclasses import astuple
 from typing import Any
 
@@ -17,7 +18,9 @@ def revision_digest(base: str, files: list[ChangedFile], plan: PlanVersion | Non
     return digest_of({"base": base, "files": entries_after(files), "plan": plan and plan.digest})
 
 
-def create_revision(change: Change, files: list[ChangedFile], by: Account) -> Revision:
+def create_revision(
+    change: Change, files: list[ChangedFile], by: Account, carried_from: Sequence[int] = ()
+) -> Revision:
     base = change.overlay.base
     snapshot = derive(base, entries_after(files))
     # This is what keeps compaction away from the revision's blobs.
@@ -30,6 +33,7 @@ def create_revision(change: Change, files: list[ChangedFile], by: Account) -> Re
         snapshot=snapshot,
         files=[astuple(file) for file in files],
         plan=change.plan,
+        carried_from=list(carried_from),
         submitted_by=by,
     )
 

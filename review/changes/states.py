@@ -13,7 +13,7 @@ from review.changes.models import CLOSED, Change, State
 
 MOVES: dict[str, set[State]] = {
     State.DRAFT: {State.VERIFYING},
-    State.VERIFYING: {State.IN_REVIEW, State.NEEDS_WORK},
+    State.VERIFYING: {State.IN_REVIEW, State.NEEDS_WORK, State.PUBLISHED},
     State.NEEDS_WORK: {State.VERIFYING, State.IN_REVIEW},
     State.IN_REVIEW: {State.APPROVED, State.NEEDS_WORK, State.VERIFYING},
     State.APPROVED: {State.PUBLISHED, State.IN_REVIEW, State.NEEDS_WORK, State.VERIFYING},

@@ -6,10 +6,11 @@ from review.ambiguities.queries import questions_blocking
 from review.changes.models import Change, Revision, State
 from review.changes.states import move
 from review.conversation.queries import unresolved
-from review.decisions.models import Verdict, Waiver
+from review.decisions.models import Review, Verdict, Waiver
 from review.memory.failures import open_stop
 from review.plans.demands import approvals_needed, demands_on, unmet_by
 from review.policy import policy_from
+from review.publish.stacks import parent_blockers
 from review.verify.jobs import queue_verification
 from review.verify.models import Finding, Verification
 from review.verify.queries import latest_verification
@@ -21,8 +22,8 @@ class Blocker(NamedTuple):
 
 
 def waivers_of(revision: Revision) -> dict[str, Waiver]:
-    waivers = Waiver.objects.filter(review__revision=revision).select_related("finding", "review__reviewer")
-    return {waiver.finding.key: waiver for waiver in waivers}
+    waivers = Waiver.objects.filter(review__revision__in=revision.lineage)
+    return {waiver.finding.key: waiver for waiver in waivers.select_related("finding", "review__reviewer")}
 
 
 def waived_keys(revision: Revision) -> set[str]:
@@ -38,7 +39,7 @@ def open_findings(verification: Verification) -> list[Finding]:
 def approvers(revision: Revision) -> list[str]:
     """Who approved since changes were last requested."""
     names: dict[str, None] = {}
-    decisions = revision.reviews.exclude(verdict=Verdict.COMMENT).order_by("pk")
+    decisions = Review.objects.filter(revision__in=revision.lineage).exclude(verdict=Verdict.COMMENT).order_by("pk")
     for name, verdict in decisions.values_list("reviewer__name", "verdict"):
         names = names | {name: None} if verdict == Verdict.APPROVE else {}
     return list(names)
@@ -52,17 +53,18 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def blockers(change: Change) -> list[Blocker]:
+def blockers(change: Change, *, is_verified: bool = False) -> list[Blocker]:
+    """`is_verified` is for a change that stays `verifying` after its verdict, until its turn to be published."""
     revision = change.revision
     if not change.is_open or change.state == State.APPROVED:
         return []
-    found = [Blocker(*waiting) for waiting in questions_blocking(change)]
+    found = [Blocker(*waiting) for waiting in (*parent_blockers(change), *questions_blocking(change))]
     if change.state in (State.DRAFT, State.NEEDS_WORK) and (stop := open_stop(change)):
         found.append(Blocker("change_stopped", f"Stopped after {stop.failures} failures, until a person resumes it"))
     if change.state == State.DRAFT or revision is None:
         found += [Blocker(*unmet) for unmet in unmet_by(change.plan, [])]
         return [*found, Blocker("not_submitted", "The latest edits are not submitted")]
-    if change.state == State.VERIFYING:
+    if change.state == State.VERIFYING and not is_verified:
         return [*found, Blocker("verification_pending", "Verification has not finished")]
     severities = [finding.severity for finding in open_findings(latest_verification(revision))]
     if blocks := severities.count("block"):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from patchdiff.client.connection import Connection
+from review.demo import stack
 from review.demo.bent import cheaper_shipping
 from review.demo.contracts import currencies, shipping_by_country
 from review.demo.layers import remove_products
@@ -18,6 +19,8 @@ class DemoChange(NamedTuple):
     # The operations of one transaction, or a function that is given the agent and the open change's path, such as
     # "/changes/7". The change is submitted afterwards, if it is a draft with files.
     work: list[dict[str, Any]] | Callable[[Connection, str], None]
+    # The title of the change that it is stacked on.
+    parent: str = ""
 
 
 def replace(path: str, old: str, new: str) -> dict[str, Any]:
@@ -118,6 +121,12 @@ ABROAD = DemoChange(
 
 LOYALTY = DemoChange("Add loyalty points", "Customers earn points, and exchange them for a voucher.", loyalty_points)
 
+RECEIPTS = DemoChange("Add receipts", "A customer gets a receipt with the total and what was paid.", stack.RECEIPTS)
+
+RECEIPT_REFUNDS = DemoChange(
+    "Show refunds on receipts", "A receipt says what was refunded.", stack.REFUNDS_ON_RECEIPTS, RECEIPTS.title
+)
+
 CHANGES = [
     PARTIAL_REFUNDS,
     SIMPLER_VAT,
@@ -129,4 +138,6 @@ CHANGES = [
     CURRENCIES,
     ABROAD,
     LOYALTY,
+    RECEIPTS,
+    RECEIPT_REFUNDS,
 ]

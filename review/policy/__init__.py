@@ -11,6 +11,7 @@ from review.policy.checks import ChecksPolicy
 from review.policy.decisions import DecisionPolicy
 from review.policy.plans import PlanPolicy
 from review.policy.proof import ProofPolicy
+from review.policy.publication import PublicationPolicy
 from review.policy.setting import read_value
 from review.policy.verification import VerificationPolicy
 
@@ -20,6 +21,7 @@ class Policy(
     DecisionPolicy,
     PlanPolicy,
     ChecksPolicy,
+    PublicationPolicy,
     VerificationPolicy,
     ProofPolicy,
 ):

@@ -40,7 +40,9 @@ class Command(ServerCommand):
 
 
 def _send(agent: Connection, repository: str, change: DemoChange) -> None:
-    opened = agent.post(f"/repos/{repository}/changes", title=change.title, requirement=change.requirement)
+    parent = Change.objects.filter(overlay__repository__name=repository, title=change.parent).first()
+    opening = {"title": change.title, "requirement": change.requirement, "base_change": parent and parent.pk}
+    opened = agent.post(f"/repos/{repository}/changes", **opening)
     path = f"/changes/{opened['id']}"
     if callable(change.work):
         change.work(agent, path)
