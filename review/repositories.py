@@ -7,8 +7,10 @@ from typing import Any
 from django.db import transaction
 
 from index.actions import update
+from index.store.head_start import HeadStart
 from patchdiff.accounts.access import Actor, require
 from patchdiff.accounts.models import Role
+from patchdiff.git import current_branch, resolve_commit
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.repositories import register
 from patchdiff.progress import progress_line
@@ -17,6 +19,20 @@ from review.policy import policy_json, read_setting
 from review.policy.verification import VerificationPolicy
 from review.verify.detect import detect_python, detect_tests, resolve_python
 from review.verify.jobs import queue_trial
+from review.verify.queries import latest_trial
+
+
+def repository_json(repository: Repository) -> dict[str, Any]:
+    root, trial = Path(repository.path), latest_trial(repository)
+    return {
+        "name": repository.name,
+        "path": repository.path,
+        "branch": current_branch(root),
+        "head": resolve_commit(root, "HEAD"),
+        "snapshot": repository.snapshot,
+        "policy": policy_json(repository.policy),
+        "trial": trial and {"status": trial.status, "summary": trial.summary, "next_action": trial.next_action},
+    }
 
 
 def _read_settings(given: dict[str, Any]) -> dict[str, Any]:
@@ -28,17 +44,18 @@ def _read_settings(given: dict[str, Any]) -> dict[str, Any]:
 
 def add_repository(root: Path, name: str, given: dict[str, Any], by: str) -> Repository:
     policy = _read_settings(given)
-    if "python" not in policy:
-        policy["python"] = detect_python(root)
-    if "test_command" not in policy and "suites" not in policy:
-        policy = detect_tests(root) | policy
-    repository = register(root, name, policy, by)
-    try:
-        # Before the trial run, which would take half the machine from it.
-        with progress_line(f"Indexing {name}") as progress:
-            update(repository, progress)
-    finally:
-        queue_trial(repository)
+    with HeadStart(root) as head_start:
+        if "python" not in policy:
+            policy["python"] = detect_python(root)
+        if "test_command" not in policy and "suites" not in policy:
+            policy = detect_tests(root) | policy
+        repository = register(root, name, policy, by)
+        try:
+            # Before the trial run, which would take half the machine from it.
+            with progress_line(f"Indexing {name}") as progress:
+                update(repository, progress, head_start.take)
+        finally:
+            queue_trial(repository)
     return repository
 
 

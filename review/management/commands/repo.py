@@ -11,10 +11,9 @@ from patchdiff.ledger.repositories import checkout_root, free_name, repository_n
 from patchdiff.ledger.snapshots import manifest
 from patchdiff.server.command import ServerCommand, subcommand
 from patchdiff.trail.chain import OPERATOR
-from review.api.repositories import repository_json
 from review.policy import SECTIONS, SETTINGS, policy_json
 from review.policy.setting import kind_of
-from review.repositories import add_repository, store_policy
+from review.repositories import add_repository, repository_json, store_policy
 
 
 def _add_settings(parser: ArgumentParser) -> None:
