@@ -1,8 +1,5 @@
 """REST: repositories and their policy."""
 
-from pathlib import Path
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -11,13 +8,10 @@ from rest_framework.response import Response
 
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.errors import Malformed
-from patchdiff.git import current_branch, resolve_commit
-from patchdiff.ledger import models
 from patchdiff.ledger.repositories import repository_named, visible_repositories
 from patchdiff.web.rest import Paging, Shape, list_of, page_of
 from review.policy import policy_json
-from review.repositories import edit_policy
-from review.verify.queries import latest_trial
+from review.repositories import edit_policy, repository_json
 
 
 class Trial(Shape):
@@ -34,19 +28,6 @@ class Repository(Shape):
     snapshot = serializers.CharField()
     policy = serializers.DictField()
     trial = Trial(allow_null=True)
-
-
-def repository_json(repository: models.Repository) -> dict[str, Any]:
-    root, trial = Path(repository.path), latest_trial(repository)
-    return {
-        "name": repository.name,
-        "path": repository.path,
-        "branch": current_branch(root),
-        "head": resolve_commit(root, "HEAD"),
-        "snapshot": repository.snapshot,
-        "policy": policy_json(repository.policy),
-        "trial": trial and {"status": trial.status, "summary": trial.summary, "next_action": trial.next_action},
-    }
 
 
 @extend_schema(operation_id="list_repositories", parameters=[Paging], responses=list_of(Repository))
