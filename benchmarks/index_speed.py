@@ -32,6 +32,7 @@ from benchmarks.harness import (
 from patchdiff.syntax.grammars import grammar
 from tests.support.api import Api
 from tests.support.checkouts import make_checkout
+from tests.support.installation import eventually
 
 FLOOR_QUERY = """
 (function_definition name: (identifier) @definition)
@@ -154,8 +155,14 @@ def measure_idle(server):
     """The whole worker process, since its watcher is only a thread."""
     [worker] = [one for one in psutil.Process(server.process.pid).children() if one.cmdline()[-1].endswith(".worker")]
 
-    def share():
+    def has_settled():
+        """The first scan of each repository runs git, and so adds to the time of the worker's children."""
+        before = worker.cpu_times()[2:4]
         time.sleep(5)
+        return worker.cpu_times()[2:4] == before
+
+    def share():
+        eventually(has_settled)
         before = sum(worker.cpu_times()[:4])
         time.sleep(IDLE_SECONDS)
         return (sum(worker.cpu_times()[:4]) - before) / IDLE_SECONDS
