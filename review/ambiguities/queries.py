@@ -5,16 +5,17 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from patchdiff.accounts.access import Actor, visible
 from patchdiff.errors import NotFound
 from review.ambiguities.models import REFERENCE, REFUSAL, Ambiguity
-from review.changes.models import CLOSED, Change, State
+from review.changes.models import CLOSED, Change, Revision, State
 from review.checks.symbols.rules import AMBIGUOUS_REFERENCE
 from review.decisions.models import Waiver
 
 
 def still_open() -> QuerySet[Ambiguity]:
     """References wait while the change is being edited, and a reviewer may have accepted them together."""
-    waivers = Waiver.objects.filter(
-        review__revision=OuterRef("change__revision"), finding__code=AMBIGUOUS_REFERENCE.code
-    )
+    # A waiver holds for the revisions that carry its approval to a new base, up to the next one that was submitted.
+    submitted = Revision.objects.filter(change=OuterRef("review__change"), carried_from=[])
+    waivers = Waiver.objects.filter(review__change=OuterRef("change"), finding__code=AMBIGUOUS_REFERENCE.code)
+    waivers = waivers.filter(~Exists(submitted.filter(pk__gt=OuterRef("review__revision"))))
     rows = Ambiguity.objects.filter(answered_at=None).exclude(change__state__in=CLOSED)
     return rows.filter(~Q(kind=REFERENCE) | (~Q(change__state=State.DRAFT) & ~Exists(waivers)))
 

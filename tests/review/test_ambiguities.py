@@ -84,6 +84,8 @@ def test_a_question_blocks_approval_until_it_is_answered(change, reviewer):
     assert refusal(change.by(reviewer).post, route).code == "answer_empty"
     assert change.by(reviewer).post(route, message="They are retired.")["state"] == "approved"
     assert "They are retired." in feedback_text(1, change.get("/feedback"))
+    change.verify(match("till.py", "+ 1", "+ 2"))
+    assert len(waiting(change)) == 2
 
 
 def test_the_queue_is_answered_by_keyboard(change, shop, server, lead_page):
