@@ -18,7 +18,8 @@ from review.verify.slots import background_slot
 from review.verify.suite import Tested, prepare_suite, run_tests, suites_of
 from review.verify.toolchain import prepare_toolchain
 
-LOWEST_PRIORITY = "renice -n 19 -p $$ > /dev/null 2>&1"
+# About a tenth of a verification's share. At the very lowest, a worker that is always busy would never finish.
+LOW_PRIORITY = "renice $(($(nice) + 10)) -p $$ > /dev/null 2>&1"
 # A run's lines are all held in memory, and tracing makes it several times slower.
 TESTS_PER_RUN, SECONDS_PER_RUN = 2500, 60
 
@@ -47,7 +48,7 @@ def _record(claim: Claim[Recording]) -> None:
         raise CannotRun("It is not known which tests the suite has.", "Run the repository's tests.")
     toolchain = prepare_toolchain(repository, snapshot, Clock(claim.lost), known.setting.python)
     suite = prepare_suite(known.setting, toolchain, snapshot)
-    suite = replace(suite, toolchain=replace(suite.toolchain, prelude=f"{LOWEST_PRIORITY}\n{suite.toolchain.prelude}"))
+    suite = replace(suite, toolchain=replace(suite.toolchain, prelude=f"{LOW_PRIORITY}\n{suite.toolchain.prelude}"))
     claim.update(environment=suite.environment)
     for batch in _batches(known, _outdated(claim.job, known, suite.environment)):
         tested = run_tests(suite, snapshot, Order(batch, coverage=True))
