@@ -10,7 +10,7 @@ from typing import NamedTuple
 from benchmarks.harness import checkout, installation, report_ratio, report_share
 from benchmarks.selection_faults import PROJECTS, Bare, Fault, caught_faults, environment_of, source_of
 from tests.support.api import Api, Change, modify
-from tests.support.installation import Installation, eventually
+from tests.support.installation import Installation
 
 TESTMON = ("--testmon", "--testmon-forceselect")
 
@@ -39,28 +39,28 @@ def submit(change: Change, fault: Fault) -> tuple[str, float]:
     return next((layer["name"] for layer in verdict["layers"] if layer["status"] == "failed"), ""), seconds
 
 
-def register(server: Installation, lead: Api, name: str, root: Path, python: Path) -> list[str]:
-    """Returns the tests that are red without any fault, once coverage is recorded."""
-    server.cli("repo", "add", root, "--name", name, "--python", python).check_returncode()
+def register(server: Installation, agent: Api, name: str, root: Path, python: Path) -> None:
     # Both suites count as cheap, and running them whole would prove nothing about the choice.
-    lead.send("PATCH", f"/repos/{name}/policy", {"whole_suite_seconds": 0, "flaky_reruns": 0})
-    module = f"src/{name}/utils.py"
-    eventually(lambda: "coverage" in str(lead.get(f"/repos/{name}/index/tests", path=module, limit=1)), 600)
-    draft = lead.open(name)
-    red: list[str] = draft.post("/test-runs", tests=["tests"], wait=60)["tests"]["preexisting"]
-    draft.post("/abandon")
-    return red
+    policy = ("--python", python, "--whole-suite-seconds", 0, "--flaky-reruns", 0)
+    server.cli("repo", "add", root, "--name", name, *policy).check_returncode()
+    asked = {"path": f"src/{name}/utils.py", "limit": 1}
+    deadline = time.monotonic() + 900
+    while agent.get(f"/repos/{name}/index/tests", **asked)["results"][0]["source"] != "coverage":
+        assert time.monotonic() < deadline, f"{name}'s coverage was not recorded"
+        time.sleep(2)
 
 
 def measure(server: Installation, name: str, count: int, seed: int) -> list[Outcome]:
     python, outcomes = environment_of(name), []
-    lead, agent = (Api(server.url, server.token(role, role)) for role in ("lead", "agent"))
+    agent = Api(server.url, server.token("agent", "agent"))
     with checkout(source_of(name)) as root, checkout(source_of(name)) as copy:
         bare = Bare(copy, python)
-        green = [f"--deselect={test}" for test in register(server, lead, name, root, python)]
-        runs = [bare.pytest(*green) for _ in range(4)][1:]
+        green = [f"--deselect={test}" for test in bare.red_tests()]
+        register(server, agent, name, root, python)
+        runs = [bare.pytest(*green) for _ in range(3)]
         assert not any(code for code, _ in runs), f"{name}'s suite fails without any fault"
         whole = statistics.median(seconds for _, seconds in runs)
+        print(f"{name}: the whole suite takes {whole:.2f} s", flush=True)
         assert bare.pytest(*TESTMON, *green, testmon=True)[0] == 0
         learned = {file: file.read_bytes() for file in copy.glob(".testmondata*")}
         for fault in itertools.islice(caught_faults(name, bare, green, seed, 3 * whole + 5), count):

@@ -46,6 +46,11 @@ class Bare(NamedTuple):
             code = subprocess.run(command, cwd=self.root, env=variables, timeout=timeout, **quiet).returncode
         return code, time.perf_counter() - started
 
+    def red_tests(self) -> list[str]:
+        self.pytest()
+        failed = self.root / ".pytest_cache/v/cache/lastfailed"
+        return list(json.loads(failed.read_text())) if failed.exists() else []
+
     @contextlib.contextmanager
     def having(self, fault: Fault) -> Iterator[None]:
         file = self.root / fault.path
