@@ -18,6 +18,7 @@ from review.checks.finding import Found, Gap
 from review.decisions.gate import settle, waived_keys
 from review.memory.failures import count_failure
 from review.plans.assessment import assessment_of
+from review.publish.turns import holds
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER, overall_cause
 from review.verify.evidence import Evidence
@@ -167,5 +168,6 @@ def _conclude(claim: Claim[Verification], evidence: Evidence, progress: list[dic
         )
         if status == Status.FAILED:
             count_failure(change, verification, evidence.waived)
-        move(change, State.NEEDS_WORK if status == Status.FAILED else State.IN_REVIEW, SERVER)
-        settle(change, SERVER)
+        if not holds(change):
+            move(change, State.NEEDS_WORK if status == Status.FAILED else State.IN_REVIEW, SERVER)
+            settle(change, SERVER)
