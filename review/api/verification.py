@@ -14,6 +14,7 @@ from patchdiff.accounts.authentication import actor_of
 from patchdiff.errors import Conflict
 from patchdiff.web.rest import Shape, read, wait_until
 from review.api.changes import Revision
+from review.api.proof import CapabilityStatus, capabilities_json
 from review.changes.queries import change_numbered
 from review.decisions.gate import waived_keys
 from review.policy import policy_from
@@ -136,6 +137,7 @@ class Verification(Outcome):
     layers = Layer(many=True)
     findings = Finding(many=True)
     first_failure = FirstFailure(allow_null=True, help_text="Set early, and taken back if the test proves flaky.")
+    capabilities = CapabilityStatus(many=True)
 
 
 class TestRun(Outcome):
@@ -156,6 +158,7 @@ def verification_json(request: Request, verification: models.Verification) -> di
         "layers": verification.shown_layers,
         "selection": verification.selection,
         "first_failure": verification.first_failure,
+        "capabilities": capabilities_json(verification),
         "findings": [
             {
                 "id": finding.pk,
