@@ -9,6 +9,7 @@ from patchdiff.edits.patches.hunks import apply_hunks
 from patchdiff.edits.patches.model import FilePatch, malformed, truncated
 from patchdiff.edits.patches.read import read_patch
 from patchdiff.edits.patches.replacing import apply_blocks
+from patchdiff.edits.patches.sequels import with_sequels
 from patchdiff.edits.paths import check_spelling, invalid, is_well_spelled
 from patchdiff.edits.text import BOMS
 from patchdiff.errors import Conflict, Refusal
@@ -92,7 +93,7 @@ def _new_content(path: str, old: bytes, file: FilePatch, budget: Budget) -> byte
         return apply_binary(old, file.binary)
     if not file.hunks:
         return old
-    new = apply_hunks(path, old, file, budget)
+    new = apply_hunks(path, old, with_sequels(path, old, file, budget), budget)
     if file.may_be_cut and _breaks_promise(old, new, file):
         advice = "If it is whole, remove that `index` line."
         raise truncated(f"in its last hunk: the result is not the {path} that its `index` line names", advice)

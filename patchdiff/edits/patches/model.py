@@ -26,6 +26,8 @@ class Hunk:
     short: bool = False
     # The patch's text stops inside its last line.
     unterminated: bool = False
+    # The lines below it that were taken for prose, if one of them could be a removed line.
+    sequel: list[bytes] = field(default_factory=list)
 
     def side(self, without: bytes) -> list[bytes]:
         return [line for sign, line in self.lines if sign != without]

@@ -64,7 +64,19 @@ def _read_hunk(cursor: Cursor, headless: bool) -> Hunk:
     hunk.unterminated = cursor.at_end and cursor.unterminated
     hunk.lines = signed_lines(body[: filled + hunk.gap], number)
     _check_nothing_strays(cursor, is_whole=(old, new) == counts, after_gap=filled < len(body))
+    if sequel := _sequel(cursor):
+        hunk.sequel = body[filled + hunk.gap :] + sequel
     return hunk
+
+
+def _sequel(cursor: Cursor) -> list[bytes]:
+    """What stands between a hunk and the next part, if it looks like a removal anywhere."""
+    lines: list[bytes] = []
+    while (line := cursor.peek(len(lines))) and not (line.startswith(b"@@") or NEXT_PART.match(line)):
+        if at_file_names(cursor, len(lines)) or line.rstrip() == b"--" or FENCE.match(line):
+            break
+        lines.append(line)
+    return lines if any(line.startswith(REMOVED) for line in lines) else []
 
 
 def _count(lines: list[bytes]) -> tuple[int, int]:
