@@ -31,6 +31,7 @@ WIDER = {
     "property": {"field", "key"},
     "key": {"table"},
 }
+PACKAGE = re.compile(r"^(?:<\?php +)?(?:package|namespace) +([\w.\\]+) *(?:;|$)", re.MULTILINE)
 USE_MATCH = "Edit it with `match` or `span` instead."
 
 
@@ -146,7 +147,29 @@ class Outline:
                     return _of_kind(group[number - 1 : number], kind)
             if found := _of_kind(self._ending_in(spelling), kind):
                 return found
-        return []
+        return _of_kind(self._as_its_language_names_it(self._dotted(symbol)), kind)
+
+    def _as_its_language_names_it(self, symbol: str) -> list[Scope]:
+        """With its package in front, without Kotlin's `Companion`, or by its number among TOML's `[[tables]]`."""
+        if self.language == "toml":
+            return self._in_table_array(symbol)
+        if package := PACKAGE.search(self.text):
+            symbol = symbol.replace("\\", ".").lstrip(".").removeprefix(package[1].replace("\\", ".") + ".")
+        symbol = symbol.removesuffix("()")
+        owner, _, name = symbol.rpartition(".")
+        if self.language == "ruby" and owner == "self":
+            return [scope for scope in self._ending_in(name) if self.text.endswith("self.", 0, scope.name_at)]
+        spellings = [symbol, *([f"{owner}.Companion.{name}"] if self.language == "kotlin" else [])]
+        found = [scope for one in spellings for scope in self._namesakes.get(one) or self._ending_in(one)]
+        extensions = self._namesakes.get(name, []) if self.language == "kotlin" else []
+        return found or [scope for scope in extensions if self.text.endswith(f" {owner}.", 0, scope.name_at)]
+
+    def _in_table_array(self, symbol: str) -> list[Scope]:
+        if not (found := re.fullmatch(r"(.+?)\.(\d{1,9})(\..+)?", symbol)):
+            return []
+        starts = [table.head for table in self._namesakes.get(found[1], []) if self.text.startswith("[[", table.head)]
+        start, end, *_ = [*starts[int(found[2]) :], len(self.text), len(self.text)]
+        return [scope for scope in self._namesakes.get(found[1] + (found[3] or ""), []) if start <= scope.head < end]
 
     def _ending_in(self, spelling: str) -> list[Scope]:
         return [

@@ -8,9 +8,11 @@ from patchdiff.edits.operations import Operation
 from patchdiff.edits.selectors import USE_MATCH, Outline, ends_line, extent, starts_line
 from patchdiff.edits.text import Splice, to_lf
 from patchdiff.errors import Malformed, Refusal
-from patchdiff.syntax.scopes.model import Body, Scope, line_end, line_start
+from patchdiff.syntax.scopes.model import FUNCTIONS, Body, Scope, line_end, line_start
 
 STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`"""
+JSON_MEMBER = re.compile(r'\s*"(?:[^"\\]|\\.)*"\s*:')
+BLOCK_SCALAR = re.compile(r"[ \t]*(?:[&!]\S*[ \t]+)*[|>][-+\d]{0,2}[ \t]*(?:#.*)?$", re.MULTILINE)
 HASH_COMMENTS = ("python", "ruby", "yaml", "toml")
 # Lines that may stand as far left as the definition that holds them.
 OUTDENTED = re.compile(
@@ -86,6 +88,9 @@ def _replace_symbol(outline: Outline, scope: Scope, operation: Operation) -> lis
     text, new = outline.text, _without_implied(_new_text(operation), scope)
     if not new.strip():
         raise Malformed("operation_malformed", "`text` is empty.", "Send the new text, or use `delete_symbol`.")
+    if outline.language == "yaml" and scope.kind == "key" and not starts_line(text, scope.lead):
+        # The first key of a list's member, sent as its whole line: the dash is there already.
+        new = re.sub(r"\A\s*(?:- +)+", "", new)
     end, tail = scope.end, text[scope.end : scope.tail]
     if tail and new.rstrip(" \t").endswith(tail):
         new = new.rstrip(" \t").removesuffix(tail)
@@ -133,13 +138,43 @@ def _replace_body(outline: Outline, scope: Scope, operation: Operation) -> list[
     if body is None:
         message = f"The {scope.kind} `{scope.symbol}` has no body."
         raise Refusal("symbol_has_no_body", message, "Use `replace_symbol` instead.", path=outline.path)
+    if outline.language == "json" and text[body.start] == "{" and JSON_MEMBER.match(new):
+        body, new = Body(body.start + 1, body.end - 1, "enclosed"), new.rstrip().removesuffix(",")
     if body.style == "value":
-        code, mark, remark = _split_ending(new.strip(), outline.language)
-        doubled = scope.listed or text[body.end :].lstrip(" \t").startswith(mark)
-        return [Splice(body.start, body.end, code if doubled and not remark else new.strip())]
+        return [_value_body(outline, scope, body, new)]
     if body.style == "enclosed":
         return [_enclosed_body(outline, scope, body, new)]
     return [_body_in_lines(outline, scope, body, new)]
+
+
+def _value_body(outline: Outline, scope: Scope, body: Body, new: str) -> Splice:
+    code, mark, remark = _split_ending(new.strip(), outline.language)
+    doubled = scope.listed or outline.text[body.end :].lstrip(" \t").startswith(mark)
+    splice = Splice(body.start, body.end, code if doubled and not remark else new.strip())
+    if scope.kind in FUNCTIONS and not _is_one_expression(outline, scope, splice, code):
+        return _block_for_expression(outline, scope, body, new)
+    return splice
+
+
+def _is_one_expression(outline: Outline, scope: Scope, splice: Splice, code: str) -> bool:
+    """Of several statements in an expression's place, all but the first would fall out of the function."""
+    if not code or code.startswith("{") or re.match(r"return\b", code):
+        return False
+    trial = Outline(outline.path, outline.text[: splice.start] + splice.text + outline.text[splice.end :])
+    found = next((other for other in trial.scopes if other.name_at == scope.name_at), None)
+    return bool(found and found.body and not found.damaged and found.body.end >= splice.start + len(code))
+
+
+def _block_for_expression(outline: Outline, scope: Scope, body: Body, new: str) -> Splice:
+    text, indentation = outline.text, _indentation(outline.text, scope.head)
+    header, end = text[: body.start].rstrip(), body.end
+    # Only JavaScript's arrow stays in front of a block.
+    if outline.language in ("csharp", "kotlin", "ruby"):
+        header, end = header.removesuffix("=>").removesuffix("=").rstrip(), scope.end
+    if outline.language == "ruby":
+        return Splice(len(header), end, f"\n{new}\n{indentation}end")
+    is_braced = new.lstrip().startswith("{") and new.rstrip().endswith("}")
+    return Splice(len(header), end, f" {new.strip()}" if is_braced else f" {{\n{new}\n{indentation}}}")
 
 
 def _header_end(outline: Outline, body: Body) -> int | None:
@@ -170,6 +205,10 @@ def _enclosed_body(outline: Outline, scope: Scope, body: Body, new: str) -> Spli
 def _body_in_lines(outline: Outline, scope: Scope, body: Body, new: str) -> Splice:
     text, start = outline.text, _header_end(outline, body)
     if outline.language == "yaml":
+        header = BLOCK_SCALAR.match(text, body.start)
+        if header and new.startswith(" ") and not BLOCK_SCALAR.match(new):
+            # Without its `|`, a script's lines would fold into one.
+            return Splice(header.end(), body.end, f"\n{new}")
         inline = not new.startswith((" ", "- ", "\n")) or (scope.kind == "item" and start is None)
     else:
         inline = outline.language == "python" and start is None and "\n" not in new and new == new.lstrip()

@@ -27,6 +27,12 @@ DECLARED_ENCODING = re.compile(
 # Python also has codecs for escapes, host names and the like, which no file is written in.
 LEGACY_CODEC = re.compile(r"iso8859|cp\d|mac-|koi8|euc_|shift_jis|gb|big5|tis-|johab")
 DECLARATION_BYTES = 1024
+# For a file that declares nothing: an encoding, the characters that tell its language, and their least share of
+# all beyond ASCII. Western text fits none, since its accented letters stand alone among ASCII ones.
+KANA = re.compile("[\u3041-\u30fc]")
+EAST_ASIAN = (("cp932", KANA, 0.2), ("euc_jp", KANA, 0.2), ("euc_kr", re.compile("[\uac00-\ud7a3]"), 0.9))
+# The punctuation and the common characters of GB 2312.
+COMMON_CHINESE = re.compile(rb"(?:[\x00-\x7f]|[\xa1-\xa3\xb0-\xd7][\xa1-\xfe])*+")
 CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 
 
@@ -141,9 +147,23 @@ def text_view(content: bytes) -> TextView | None:
     for encoding in filter(None, (declared, "utf-8")):
         if view := _decoded(content, encoding, bom):
             return view
+    if not bom and (view := _east_asian(content)):
+        return view
     # Without a byte that only Windows uses, keep to the characters that both encodings read alike.
     windows = re.search(rb"[\x80-\x9f]", content) and _decoded(content, "cp1252", bom)
     return windows or _decoded(content, "latin-1", bom)
+
+
+def _east_asian(content: bytes) -> TextView | None:
+    """Japanese shows in two kana side by side. Korean and Chinese share their bytes, so they need eight characters."""
+    for encoding, telling, share in EAST_ASIAN:
+        if view := _decoded(content, encoding):
+            wide = len(view.stored) - len(view.stored.encode("ascii", "ignore"))
+            is_enough = re.search(KANA.pattern * 2, view.stored) if telling is KANA else wide >= 8
+            if is_enough and len(telling.findall(view.stored)) >= share * wide:
+                return view
+    is_chinese = len(content) - len(content.decode("ascii", "ignore")) >= 16 and COMMON_CHINESE.fullmatch(content)
+    return _decoded(content, "gbk") if is_chinese else None
 
 
 def wide_view(content: bytes) -> TextView | None:

@@ -44,6 +44,8 @@ def _go(node: Node, kind: str) -> Definition | None:
         found.body = braced_body(child(held, "field_declaration_list"))
         if opener:
             found.body = Body(opener.end_byte, held.end_byte - 1, "enclosed")
+    if literal := child(field(node, "value"), "func_literal"):
+        found.body = braced_body(field(literal, "body"))
     if kind in ("type", "constant", "variable"):
         statement = wrapped(node, "var_spec_list", "var_declaration", "const_declaration", "type_declaration")
         if child(statement, "(", "var_spec_list"):

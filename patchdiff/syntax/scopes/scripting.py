@@ -81,9 +81,27 @@ FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function"
 JAVASCRIPT_WRAPPERS = ("export_statement", "ambient_declaration", "expression_statement")
 
 
+# Calls that are known to give back the function that they are passed. Any other may give a plain value.
+FUNCTION_WRAPPERS = ("memo", "forwardRef", "useCallback", "observer", "debounce", "throttle", "memoize")
+
+
+def _unwrapped(value: Node | None) -> Node | None:
+    """The function in `React.memo(forwardRef(() => {}))` or `(() => {}) as Handler`; else the value itself."""
+    inner = value
+    while inner and inner.type not in FUNCTION_VALUES:
+        callee, arguments = field(inner, "function"), field(inner, "arguments")
+        if inner.type in ("parenthesized_expression", "as_expression", "satisfies_expression"):
+            inner = inner.named_child(0)
+        elif callee and arguments and text_of(field(callee, "property") or callee) in FUNCTION_WRAPPERS:
+            inner = arguments.named_child(0) if arguments.named_child_count else None
+        else:
+            return value
+    return inner or value
+
+
 def _javascript(node: Node, kind: str) -> Definition | None:
     name = node if node.type == "export_statement" else field(node, "name", "property", "key", "left")
-    value = field(node, "value", "right")
+    value = _unwrapped(field(node, "value", "right"))
     if name is None or name.type.endswith("_pattern"):
         return None
     names: tuple[str, ...] = (text_of(name).strip("\"'"),)
