@@ -10,7 +10,7 @@ from index.languages.facts import Definition, Expression
 from index.languages.python.operations import Extra, Py
 from index.resolve.memo import TooDeep
 from index.resolve.model import Source, Symbol
-from index.resolve.python.flow import PythonFlow
+from index.resolve.python.orm import PythonOrm
 from index.resolve.values import UNKNOWN, Is, Value, Values, union
 
 # Through how many parameters a value is followed.
@@ -22,7 +22,7 @@ MAX_CALLS = 60
 _decode_calls = msgspec.msgpack.Decoder(dict[int, msgspec.Raw]).decode
 
 
-class PythonCallers(PythonFlow):
+class PythonCallers(PythonOrm):
     """Arguments are evaluated by another resolver with one step fewer, so recursive calls make no cycles."""
 
     def __init__(self, source: Source, steps: int = STEPS) -> None:
