@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from index.actions import overlay_index, repository_index
 from index.answers.keys import Remembered
-from index.queries.health import by_name_languages
+from index.queries.health import by_name_languages, unread_endings
 from index.queries.search import search
 from index.queries.symbols import definition_of, label, last_name, near_names
 from index.resolve.model import Symbol, Use
@@ -43,6 +43,8 @@ def scope_of(index: Index, notes: Sequence[str] = (), *, truncated: bool = False
     notes = list(notes)
     if by_name:
         notes.append(f"References in {', '.join(by_name)} are matched by name alone.")
+    if unread := unread_endings(index):
+        notes.append(f"Files ending in {', '.join(unread)} are not indexed. `search` covers their text.")
     if skipped:
         notes.append(f"Source files that could not be read, and are not covered: {len(skipped):,}. See `skipped`.")
     return {

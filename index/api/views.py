@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from index import actions
 from index.answers.memory import with_answers
 from index.api import shapes
-from index.api.answers import MAX_TARGETS, about_symbol, asked, listed, scope_of, target_json, use_json
+from index.api.answers import MAX_LISTED, MAX_TARGETS, about_symbol, asked, listed, scope_of, target_json, use_json
 from index.queries import graph
 from index.queries.health import health
 from index.queries.search import search
@@ -65,7 +65,10 @@ def list_references(request: Request, name: str) -> Response:
         if query.get("resolution") in (None, use.resolution.kind) and query.get("kind") in (None, use.reference.kind)
     ]
     about = about_symbol(index, query["symbol"], symbols)
-    if symbols and not every:
+    if through := graph.called_through(index, symbols[:MAX_LISTED]):
+        names = ", ".join(label(index, above) for above in through[:MAX_LISTED])
+        about["notes"] = [*about.get("notes", ()), f"Calls to {names} may end up here too: `impact` lists them."]
+    elif symbols and not every:
         note = "No indexed code refers to it. Templates, settings and other repositories may: try `search`."
         about["notes"] = [*about.get("notes", ()), note]
     return listed(request, index, uses, partial(use_json, index), about)
@@ -96,6 +99,12 @@ def list_impact(request: Request, name: str) -> Response:
         return describe(index, one.symbol) | way | {"via": label(index, one.via), "reference_line": one.line}
 
     about = about_symbol(index, query["symbol"], symbols)
+    if reach.guesses:
+        note = (
+            f"Callers that only share a name are listed at the first hop alone, and not followed further: "
+            f"{reach.guesses:,}. Ask for the `impact` of one that is real."
+        )
+        about["notes"] = [*about.get("notes", ()), note]
     return listed(request, index, reach.affected, row, about, WALK_CUT if reach.truncated else "")
 
 

@@ -31,6 +31,8 @@ class Affected(NamedTuple):
 class Impact(NamedTuple):
     affected: list[Affected]
     truncated: bool
+    # Callers that only share a name, and at which the walk stopped or which it left out.
+    guesses: int = 0
 
 
 class Member(NamedTuple):
@@ -57,6 +59,24 @@ def _uses(index: Index, symbol: Symbol) -> list[Use]:
     # A file is named in too many ways to search by name.
     candidates = importers(index, symbol.path)
     return [use for path in candidates for use in outgoing(index, path) if symbol in use.resolution.targets]
+
+
+@query
+def called_through(index: Index, symbols: Iterable[Symbol]) -> list[Symbol]:
+    """The methods that these override or implement, and whose calls may end up at these without naming them."""
+    resolver = index.resolver
+    return sorted(
+        {
+            above
+            for symbol in symbols
+            if definition_of(index, symbol).kind in FUNCTION_KINDS and (owner := resolver.owner(symbol))
+            for above in resolver.overridden(symbol)
+            if any(
+                use.resolution.kind == "static" and _may_dispatch(index, use, above, owner)
+                for use in _uses(index, above)
+            )
+        }
+    )
 
 
 @query
@@ -131,10 +151,13 @@ def _walk(index: Index, starts: tuple[Symbol, ...], depth: int) -> Impact:
     reached: dict[Symbol, Affected] = {}
     followed = set(starts)
     frontier = dict.fromkeys(starts, "static")
+    guesses: set[Symbol] = set()
     for hops in range(1, depth + 1):
         further: dict[Symbol, str] = {}
         for via, so_far in frontier.items():
             for symbol, relation, resolution, line, is_guess in _dependents(index, via, overrides=hops == 1):
+                if is_guess and depth > 1:
+                    guesses.add(symbol)
                 if symbol in followed or (is_guess and hops > 1):
                     continue
                 resolution = max(so_far, resolution, key=CERTAINTY.__getitem__)
@@ -149,7 +172,7 @@ def _walk(index: Index, starts: tuple[Symbol, ...], depth: int) -> Impact:
         followed.update(further)
         # What imports a file does not depend on each thing that the file mentions at its top level.
         frontier = {symbol: resolution for symbol, resolution in further.items() if symbol.number}
-    return Impact(_nearest_first(reached.values()), truncated=False)
+    return Impact(_nearest_first(reached.values()), truncated=False, guesses=len(guesses - followed))
 
 
 def _nearest_first(affected: Iterable[Affected]) -> list[Affected]:

@@ -12,6 +12,11 @@ from index.resolve.model import Symbol
 from index.store.view import Index
 
 SECONDS = 30
+UNREAD_LANGUAGES = "vue svelte astro ipynb pyx swift m mm scala groovy clj dart ex exs erl hs ml fs vb lua pl zig jl"
+UNREAD_CODE = tuple(f".{ending}" for ending in UNREAD_LANGUAGES.split())
+    f".{ending}"
+    for ending in ["vue", "svelte", "astro", "ipynb", "pyx", "swift", "m", "mm", "scala", "groovy", "clj", "dart", "ex", "exs", "erl", "hs", "ml", "fs", "vb", "lua", "pl", "zig", "jl"]
+)
 MOST_REFERENCED = 20
 MAX_NAMED_FILES = 100
 
@@ -53,6 +58,15 @@ def health(index: Index, path: str = "", seconds: float = SECONDS) -> dict[str, 
 def by_name_languages(index: Index) -> list[str]:
     """Those of the snapshot whose references are matched by name alone."""
     return sorted(language for language in index.catalogue.languages if EXTRACTORS[language].by_name)
+
+
+def unread_endings(index: Index) -> list[str]:
+    """Of the snapshot's files that hold code, and may well call what is indexed, but have no extractor."""
+    if "unread" not in index.kept:
+        found = {path[path.rindex(".") :] for path in index.paths() if path.endswith(UNREAD_CODE)}
+        index.kept["unread"] = sorted(found)
+    endings: list[str] = index.kept["unread"]
+    return endings
 
 
 def _tallies(index: Index, paths: list[str], deadline: float) -> dict[str, Tally]:
