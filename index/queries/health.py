@@ -14,9 +14,6 @@ from index.store.view import Index
 SECONDS = 30
 UNREAD_LANGUAGES = "vue svelte astro ipynb pyx swift m mm scala groovy clj dart ex exs erl hs ml fs vb lua pl zig jl"
 UNREAD_CODE = tuple(f".{ending}" for ending in UNREAD_LANGUAGES.split())
-    f".{ending}"
-    for ending in ["vue", "svelte", "astro", "ipynb", "pyx", "swift", "m", "mm", "scala", "groovy", "clj", "dart", "ex", "exs", "erl", "hs", "ml", "fs", "vb", "lua", "pl", "zig", "jl"]
-)
 MOST_REFERENCED = 20
 MAX_NAMED_FILES = 100
 
