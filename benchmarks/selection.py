@@ -41,7 +41,7 @@ def submit(change: Change, fault: Fault) -> tuple[str, float]:
 
 def register(server: Installation, agent: Api, name: str, root: Path, python: Path) -> None:
     # Both suites count as cheap, and running them whole would prove nothing about the choice.
-    policy = ("--python", python, "--whole-suite-seconds", 0, "--flaky-reruns", 0)
+    policy = ("--python", python, "--whole-suite-seconds", 0, "--flaky-reruns", 0, "--proof", "off")
     server.cli("repo", "add", root, "--name", name, *policy).check_returncode()
     asked = {"path": f"src/{name}/utils.py", "limit": 1}
     deadline = time.monotonic() + 900

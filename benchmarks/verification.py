@@ -26,7 +26,9 @@ def measure(server: Installation, name: str) -> None:
         subprocess.run([sys.executable, "-m", "venv", root / ".venv"], check=True)
         (root / ".git/info/exclude").write_text(".venv\n__pycache__\n.pytest_cache\n")
         subprocess.run([python, "-m", "pip", "install", "-q", "-e", root, *needs], check=True)
-        server.cli("repo", "add", root, "--name", name.lower(), "--test-command", command).check_returncode()
+        # Proof runs tests again, so with it the two sides would not run the same.
+        policy = ("--test-command", command, "--proof", "off")
+        server.cli("repo", "add", root, "--name", name.lower(), *policy).check_returncode()
         agent, numbers = Api(server.url, server.token("agent", "agent")), itertools.count()
 
         def verified() -> float:

@@ -18,6 +18,7 @@ from review.verify.models import Verification
 from tests.support.api import Api, create, modify
 from tests.support.checkouts import make_checkout
 from tests.support.installation import eventually
+from tests.verify.tools import layers
 
 
 def test_a_lost_message_is_sent_again_and_a_repeated_one_does_nothing(project, agent):
@@ -71,7 +72,8 @@ def test_two_workers_share_the_runs(started, fresh, tmp_path, monkeypatch, broke
         fresh.environment["PATCHDIFF_BROKER_URL"] = redis_url(started, tmp_path)
     fresh.start()
     root = make_checkout(tmp_path / "slow", {"pause": "0"})
-    assert fresh.cli("repo", "add", root, "--name", "slow", "--test-command", "sleep $(cat pause)").returncode == 0
+    policy = ("--test-command", "sleep $(cat pause)", "--proof", "off")
+    assert fresh.cli("repo", "add", root, "--name", "slow", *policy).returncode == 0
     agent = Api(fresh.url, fresh.token("agent", "agent"))
     long, short = (f"{seconds}.{fresh.process.pid}" for seconds in (300, 2))
 
@@ -83,7 +85,7 @@ def test_two_workers_share_the_runs(started, fresh, tmp_path, monkeypatch, broke
 
     endless = submitted(modify("pause", long))
     eventually(lambda: sleepers(long))
-    assert [layer["status"] for layer in endless.get("/verification")["layers"]][-1] == "running"
+    assert layers(endless.get("/verification"))["tests"] == "running"
     waiting = submitted(modify("pause", short))
     eventually(lambda: waiting.get("/verification")["step"] == WAITING)
     assert submitted(create("broken.py", "def (")).verdict()["status"] == "failed"
