@@ -27,6 +27,7 @@ from review.changes.models import Change
 from review.checks.plan import Action, Plan
 from review.plans.versions import declared_plan
 from review.policy import policy_from
+from review.publish.stacks import stack_of
 
 WHOLE_FILE = ""
 
@@ -129,7 +130,8 @@ def overlaps_of(change: Change) -> list[Overlap]:
 
 
 def _claims_of_others(change: Change, paths: set[str]) -> dict[Change, list[Claim]]:
-    others = Change.objects.filter(overlay__repository=change.repository, overlay__is_open=True).exclude(pk=change.pk)
+    others = Change.objects.filter(overlay__repository=change.repository, overlay__is_open=True)
+    others = others.exclude(pk__in=stack_of(change))
     edited: dict[int, list[tuple[str, str | None]]] = {}
     targets = Target.objects.filter(overlay__in=others.values("pk"), path__in=paths).order_by("path")
     for number, path, blob in targets.values_list("overlay", "path", "blob"):

@@ -1,5 +1,6 @@
 """Publishing an approved revision, and pushing its branch."""
 
+import contextlib
 from pathlib import Path
 
 from patchdiff.accounts.access import Actor, require
@@ -32,7 +33,9 @@ def publish(
     if mode != Mode.BRANCH and (branch or push):
         raise Malformed("mode_mismatch", "Only a branch has a name and can be pushed.", "Add the mode `branch`.")
     with journal.turn(change.repository):
-        _settle_earlier(change)
+        # What a crash left behind must not pass for drift. If it cannot be cleared up, `serve` says so.
+        with contextlib.suppress(OSError):
+            journal.close(change.repository)
         with locked(change):
             if turns.waiting().filter(revision__change=change, mode=mode).exists():
                 return None
@@ -69,14 +72,6 @@ def push(actor: Actor, change: Change) -> Publication:
         advice = f"Mend that, and push again. The commit is safe on the local branch {publication.branch}."
         raise Conflict("push_failed", publication.push_error, advice)
     return publication
-
-
-def _settle_earlier(change: Change) -> None:
-    try:
-        journal.close(change.repository)
-    except OSError as error:
-        message = f"An earlier publication was cut short, and cannot be cleared up: {error.strerror}."
-        raise Conflict("write_failed", message, "Mend that, and publish again.") from None
 
 
 def _require_approved(change: Change, digest: str) -> None:

@@ -20,7 +20,8 @@ ATTRIBUTES = ".gitattributes"
 MAX_SLUG = 40
 # A remote that falls silent is given up on.
 PATIENCE = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60", "SSH_ASKPASS_REQUIRE": "never"}
-DURABLY = ("-c", "core.fsync=committed,reference")
+# Objects and refs are on disk before the database says so. Line ends are converted without a warning or a refusal.
+SETTINGS = {"GIT_CONFIG_PARAMETERS": "'core.fsync=committed,reference' 'core.safecrlf=false'"}
 
 
 def branch_for(change: Change, prefix: str) -> str:
@@ -57,7 +58,7 @@ class Staging:
     def __init__(self, root: Path, commit: str, scratch: Path) -> None:
         self.commit, self.tree = commit, scratch / "tree"
         self.tree.mkdir()
-        self.env = {
+        self.env = SETTINGS | {
             "GIT_DIR": git_line(root, "rev-parse", "--absolute-git-dir") or "",
             "GIT_WORK_TREE": str(self.tree),
             "GIT_INDEX_FILE": str(scratch / "index"),
@@ -97,7 +98,7 @@ class Staging:
                 mode = self.files[path][0] if before and before.mode == after.mode else after.mode
                 records.append(f"{mode} {self._id(path, after, '-w', raw=path in raw)}\t{path}")
         self.git("update-index", "-z", "--index-info", stdin=_joined(records))
-        return self.git(*DURABLY, "write-tree").decode().strip()
+        return self.git("write-tree").decode().strip()
 
     def _is_unconverted(self, path: str, entry: Entry) -> bool:
         if b"\r\n" not in read_blob(entry.blob, path):
@@ -106,8 +107,7 @@ class Staging:
 
     def _id(self, path: str, entry: Entry, *options: str, raw: bool) -> str:
         how = "--no-filters" if raw or entry.mode == SYMLINK else f"--path={path}"
-        command = (*DURABLY, "-c", "core.safecrlf=false", "hash-object", "--stdin", how, *options)
-        return self.git(*command, stdin=read_blob(entry.blob, path)).decode().strip()
+        return self.git("hash-object", "--stdin", how, *options, stdin=read_blob(entry.blob, path)).decode().strip()
 
     def _set_attributes(self, path: str, content: bytes) -> None:
         (self.tree / path).parent.mkdir(parents=True, exist_ok=True)
@@ -128,12 +128,12 @@ def staging(root: Path, commit: str) -> Iterator[Staging]:
 def make_commit(root: Path, parent: str, steps: Mapping[str, Step], message: str, author: str, committer: str) -> str:
     """No ref leads to it yet. The checkout's own identity, where it has one, is the committer."""
     people = {"AUTHOR": author} | ({} if git_line(root, "config", "user.email") else {"COMMITTER": committer})
-    env = {}
+    env: dict[str, str] = {}
     for role, name in people.items():
         plain = re.sub(r"[^\w.-]+", "-", name).strip(".-") or "patchdiff"
         env |= {f"GIT_{role}_NAME": plain, f"GIT_{role}_EMAIL": f"{plain}@patchdiff.invalid"}
     with staging(root, parent) as staged:
-        command = (*DURABLY, "commit-tree", "--no-gpg-sign", *(("-p", parent) if parent else ()))
+        command = ("commit-tree", "--no-gpg-sign", *(("-p", parent) if parent else ()))
         return staged.git(*command, staged.write_tree(steps), stdin=message.encode(), env=env).decode().strip()
 
 
@@ -146,7 +146,7 @@ def commit_message(change: Change, trailers: list[tuple[str, object]]) -> str:
 
 def create_branch(root: Path, branch: str, commit: str) -> None:
     # The empty old value makes git refuse a branch that has appeared meanwhile.
-    git(root, *DURABLY, "update-ref", "-m", "PatchDIFF", f"refs/heads/{branch}", commit, "")
+    git(root, "update-ref", "-m", "PatchDIFF", f"refs/heads/{branch}", commit, "", env=SETTINGS)
 
 
 def remove_branch(root: Path, branch: str, commit: str) -> None:

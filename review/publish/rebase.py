@@ -159,7 +159,5 @@ def _follow(child: Change, base: Base) -> None:
     except Refusal as refusal:
         code, paths = refusal.code, []
     note(child, "follow_failed", SERVER, parent=child.parent_id, code=code, paths=paths)
-    if child.state not in (State.DRAFT, State.NEEDS_WORK):
-        # A verification that is under way would otherwise send the change back to its reviewers.
-        cancel_verifications(child)
+    if child.state in (State.IN_REVIEW, State.APPROVED):
         move(child, State.NEEDS_WORK, SERVER)

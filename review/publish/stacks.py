@@ -1,5 +1,7 @@
 """Finding a change's parent, and where a stacked change stands with it."""
 
+from collections.abc import Iterator
+
 from patchdiff.errors import Malformed, NotFound
 from patchdiff.ledger.models import Repository
 from patchdiff.trail.chain import events_of_change
@@ -14,6 +16,19 @@ def parent_numbered(repository: Repository, number: int, base_commit: str) -> Ch
         return parent
     message = f"The repository {repository.name} has no change {number}."
     raise NotFound("change_not_found", message, "Give the `id` of one of its changes as `base_change`.")
+
+
+def stack_of(change: Change) -> set[int]:
+    """The change, with the open ones that it stands on or that stand on it."""
+    stacked = Change.objects.filter(overlay__repository=change.repository, overlay__is_open=True).exclude(parent=None)
+    parents = dict(stacked.values_list("pk", "parent"))
+
+    def line(number: int | None) -> Iterator[int]:
+        while number:
+            yield number
+            number = parents.get(number)
+
+    return {*line(change.pk), *(other for other in parents if change.pk in line(other))}
 
 
 def parent_blockers(change: Change) -> list[tuple[str, str]]:

@@ -118,7 +118,6 @@ def advance(repository: Repository) -> None:
         return
     served = []
     with journal.turn(repository):
-        journal.close(repository)
         Request.objects.filter(repository=repository).exclude(pk__in=waiting()).delete()
         while (request := _due(repository)) is not None:
             # The trail has the refusal, and the change is back with its reviewers.
@@ -154,6 +153,7 @@ def serve(change: Change, request: Request) -> Publication | None:
     The caller has the repository's turn, and calls `after_serving` once it has given that up.
     """
     try:
+        journal.close(change.repository)
         with locked(change):
             entry = _prepare(change, request) if _stands(change, request) else None
         return _write(change, request, entry) if entry else None

@@ -46,7 +46,9 @@ def plan_work(root: Path, steps: Mapping[str, Step]) -> Work:
     with _refusing(root):
         if paths := drifted(root, steps):
             raise drift(paths)
-        removals, folders, puts = [], [], []
+        removals: list[Write] = []
+        folders: list[Write] = []
+        puts: list[Write] = []
         for path, step in steps.items():
             found = on_disk(root, path)
             if found and found.mode == FOLDER:

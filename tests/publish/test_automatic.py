@@ -18,7 +18,10 @@ TEST = "def test_double():\n    from {module} import double\n\n    assert {check
 )
 def test_only_a_low_risk_proven_change_publishes_itself(project, agent, module, check, setting, state):
     made = project(
-        {"test_nothing.py": "def test_sum():\n    assert sum([1, 2]) == 3\n"}, auto_publish=setting, mutants=2
+        {"test_nothing.py": "def test_sum():\n    assert sum([1, 2]) == 3\n"},
+        auto_publish=setting,
+        proof=True,
+        mutants=2,
     )
     change = agent.open(made.name)
     code, test = "def double(n):\n    return n * 2\n", TEST.format(module=module, check=check)

@@ -100,12 +100,12 @@ def test_a_version_guard_notices_a_file_that_only_the_new_base_changed(project, 
 
 
 def test_a_stacked_change_shows_its_own_diff_follows_and_is_published_after(project, approve, agent):
-    made = project({"a.txt": TEXT}, tested=False)
+    made = project({"a.txt": TEXT}, tested=False, refuse_overlaps=True)
     assert refusal(agent.open, made.name, base_change=agent.open(made.name).id).code == "parent_unavailable"
     parent = approve(made, match("a.txt", "1", "one"))
     child = approve(made, create("b.txt", "b\n"), base_change=parent.id)
     top = approve(made, match("b.txt", "b", "B"), base_change=child.id)
-    assert [file["path"] for file in child.get()["files"]] == ["b.txt"]
+    assert ([file["path"] for file in child.get()["files"]], child.get()["overlaps"]) == (["b.txt"], [])
     assert refusal(child.post, "/publish").code == "parent_unpublished"
 
     parent.by(agent).verify(match("a.txt", "7", "seven", 1))
