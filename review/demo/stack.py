@@ -1,6 +1,6 @@
 """Two demo changes, of which the second is stacked on the first."""
 
-RECEIPT = '''"""What a customer gets after paying."""
+INVOICE = '''"""What a customer gets after paying."""
 
 from shop.orders import Order
 from shop.payments import format_amount
@@ -9,7 +9,7 @@ from shop.payments import format_amount
 def invoice(order: Order) -> list[str]:
     return [f"Total {format_amount(order.total())}", f"Paid {format_amount(order.paid)}"]
 '''
-RECEIPT_TESTS = """from shop.invoices import invoice
+INVOICE_TESTS = """from shop.invoices import invoice
 
 
 def test_an_invoice_has_the_total_and_the_payment(paid_order):
@@ -28,11 +28,11 @@ def test_an_invoice_shows_a_refund(paid_order):
     assert invoice(paid_order)[2:] == ["Refunded 4.50"]
 """
 
-RECEIPTS = [
-    {"op": "create_file", "path": "shop/invoices.py", "text": RECEIPT},
-    {"op": "create_file", "path": "tests/test_invoices.py", "text": RECEIPT_TESTS},
+INVOICES = [
+    {"op": "create_file", "path": "shop/invoices.py", "text": INVOICE},
+    {"op": "create_file", "path": "tests/test_invoices.py", "text": INVOICE_TESTS},
 ]
-REFUNDS_ON_RECEIPTS = [
+REFUNDS_ON_INVOICES = [
     {"op": op, "path": path, "symbol": symbol, "text": text, "expected_target_version": 0}
     for op, path, symbol, text in [
         ("replace_symbol", "shop/invoices.py", "invoice", WITH_REFUND),
