@@ -121,10 +121,10 @@ ABROAD = DemoChange(
 
 LOYALTY = DemoChange("Add loyalty points", "Customers earn points, and exchange them for a voucher.", loyalty_points)
 
-RECEIPTS = DemoChange("Add receipts", "A customer gets a receipt with the total and what was paid.", stack.RECEIPTS)
+INVOICES = DemoChange("Add invoices", "A customer gets an invoice with the total and what was paid.", stack.INVOICES)
 
-RECEIPT_REFUNDS = DemoChange(
-    "Show refunds on receipts", "A receipt says what was refunded.", stack.REFUNDS_ON_RECEIPTS, RECEIPTS.title
+INVOICE_REFUNDS = DemoChange(
+    "Show refunds on invoices", "An invoice says what was refunded.", stack.REFUNDS_ON_INVOICES, INVOICES.title
 )
 
 CHANGES = [
@@ -138,6 +138,6 @@ CHANGES = [
     CURRENCIES,
     ABROAD,
     LOYALTY,
-    RECEIPTS,
-    RECEIPT_REFUNDS,
+    INVOICES,
+    INVOICE_REFUNDS,
 ]
