@@ -55,7 +55,7 @@ def verification_text(verification: dict[str, Any]) -> str:
 
 
 def findings_lines(verification: dict[str, Any]) -> list[str]:
-    lines = []
+    lines = [f"  {one['id']} {one['status']}: {one['reason']}" for one in verification.get("capabilities", ())]
     for finding in verification["findings"]:
         place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
         lines.append(f"  {finding['severity']} {finding['code']} {place}".rstrip())

@@ -10,6 +10,7 @@ from review.decisions.gate import waivers_of
 from review.notes.note import Command, Entry, Note
 from review.plans.assessment import Assessment, assessment_of
 from review.plans.hunks import Hunk
+from review.plans.risk import LEVELS as RISK_LEVELS
 from review.proof.record import CapabilityProof, Proof
 from review.proof.stored import proof_of
 from review.verify.models import Finding, Run, Status, Verification
@@ -22,7 +23,8 @@ DOCUMENTATION = re.compile(
     r"\.(md|mdx|rst|adoc)$|(^|/)docs?/|(^|/)(readme|changelog|changes|news)(\.txt)?$", re.IGNORECASE
 )
 TEST_GROUPS = {"regressions": "broken", "preexisting": "already red", "fixed": "fixed", "added": "added"}
-MAX_SKIPS_NAMED = 50
+WITHOUT_EVIDENCE = {"skipped": "skipped", "preexisting": "already red"}
+MAX_TESTS_NAMED = 30
 
 
 def note_of(revision: Revision) -> Note:
@@ -42,7 +44,7 @@ def note_of(revision: Revision) -> Note:
         verified=list(_verified(verification, assessment, proof)),
         not_verified=list(_not_verified(verification, proof)),
         docs=[entry for entry in changed if DOCUMENTATION.search(entry.subject)]
-        + [Entry("to check", found.path, found.headline) for found in findings if "doc" in found.code],
+        + [Entry("to check", found.path, found.headline) for found in findings if DOCUMENTATION.search(found.path)],
         risks=list(_risks(verification, assessment, findings)),
         commands=_commands(verification),
     )
@@ -58,7 +60,7 @@ def _changed(revision: Revision, hunks: list[Hunk]) -> Iterator[Entry]:
         symbols = list(dict.fromkeys(hunk.symbol for hunk in own if hunk.symbol))
         parts = [
             f"from {file.old_path}" if file.old_path != file.path else "",
-            f"+{added} \N{MINUS SIGN}{removed}" if added or removed else "",
+            f"(+{added} \N{MINUS SIGN}{removed})" if added or removed else "",
             f"in {some(symbols)}" if symbols else "",
         ]
         yield Entry(file.status, file.path, " ".join(filter(None, parts)))
@@ -120,14 +122,17 @@ def _not_verified(verification: Verification, proof: Proof) -> Iterator[Entry]:
             yield Entry("not run", path, f"No test runs {'lines' if re.search('[,-]', lines) else 'line'} {lines}.")
     for what, why in verification.not_verified:
         yield Entry("gap", text=f"{what}: {why}")
-    skipped = verification.tests.get("skipped", [])
-    yield from (Entry("skipped", test) for test in skipped[:MAX_SKIPS_NAMED])
-    if rest := skipped[MAX_SKIPS_NAMED:]:
-        yield Entry("skipped", text=f"And {counted(len(rest), 'more test')}, which the verification lists.")
+    for key, label in WITHOUT_EVIDENCE.items():
+        tests = verification.tests.get(key, [])
+        yield from (Entry(label, test) for test in tests[:MAX_TESTS_NAMED])
+        if rest := tests[MAX_TESTS_NAMED:]:
+            yield Entry(label, text=f"And {counted(len(rest), 'more test')}, which the verification lists.")
 
 
 def _risks(verification: Verification, assessment: Assessment, findings: list[Finding]) -> Iterator[Entry]:
-    yield from (Entry(f"{reason.level} risk", text=reason.text) for reason in assessment.risk.reasons)
+    for level in reversed(RISK_LEVELS):
+        if reasons := [reason.text for reason in assessment.risk.reasons if reason.level == level]:
+            yield Entry(f"{level} risk", text=" ".join(reasons))
     if verification.sandbox_off or verification.network_on:
         how = "outside the sandbox" if verification.sandbox_off else "with the network"
         yield Entry("isolation", text=f"The tests ran {how}, as a lead chose.")

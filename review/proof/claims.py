@@ -32,10 +32,13 @@ def named(names: Iterable[str], results: Mapping[str, Result]) -> dict[str, list
     by_path: dict[str, list[str]] = {}
     for test, result in results.items():
         by_path.setdefault(result.path, []).append(test)
-    return {
-        name: [test for test in by_path.get(name.partition("::")[0], results) if is_named(name, test, results[test])]
-        for name in names
-    }
+    found = {}
+    for name in names:
+        # A cheap test first, since a suite can have tens of thousands.
+        word = "".join(re.findall(r"\w+", name)[:1])
+        near = by_path.get(name.partition("::")[0]) or [t for t, r in results.items() if word in t or word in r.path]
+        found[name] = [test for test in near if is_named(name, test, results[test])]
+    return found
 
 
 def test_files_among(paths: Iterable[str], with_tests: Collection[str]) -> set[str]:

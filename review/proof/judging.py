@@ -8,6 +8,7 @@ from review.verify.results import FAILED, PASSED, UNCOLLECTED
 from review.verify.wording import counted, some
 
 DANGLING = ("dangling_reference", "unresolved_import", "undefined_name")
+FEWEST_MUTANTS = 3
 Verdict = tuple[Status, str]
 
 
@@ -76,8 +77,8 @@ def _of_feature(proof: CapabilityProof) -> Verdict:
         return "weak", "Its tests also pass without the change."
     if proof.tried and proof.killed <= proof.alive:
         return "weak", f"Its tests miss {proof.alive} of {counted(proof.tried, 'mutant')}."
-    if proof.untried and not proof.tried:
-        return "weak", f"No mutant was tried. {proof.untried_why}"
+    if proof.is_cut_short and proof.tried < FEWEST_MUTANTS:
+        return "weak", f"Too few mutants were tried to tell. {proof.untried_why}"
     if proof.unmeasured and not proof.tried:
         return "weak", f"Its tests fail without the change, but no mutant can be made of {some(proof.unmeasured)}."
     if proof.statements and not proof.covered:

@@ -70,7 +70,8 @@ def _find_tests(
     own |= {test for owner in [*undeclared, ""] for test in written[owner] if undeclared}
     # A declared test need not be among those that were selected.
     asked = [_order_for(bench, name) for name, tests in declared.items() if not tests]
-    asked = [test for test, result in bench.results.items() if test in own and result.outcome == PASSED] + asked
+    if sources:
+        asked = [test for test, result in bench.results.items() if test in own and result.outcome == PASSED] + asked
     if asked := [name for name in asked if name]:
         # Only Python's lines are recorded test by test, so that others can come along without being mistaken.
         bench.trace(list(dict.fromkeys(asked + (bench.nearest(FIRST_SECONDS) if bench.family == "python" else []))))
@@ -160,6 +161,7 @@ def _report(evidence: Evidence, plan: Plan, proof: CapabilityProof) -> None:
         evidence.findings.append(Found("declared_test_missing", "note", message, advice, subject=f"{name} {test}"))
     if skipped := [test.id for test in proof.tests if test.after == SKIPPED]:
         evidence.not_verified.append(Gap(f"{name}, by {some(skipped)}", "skipped, so no evidence for it"))
-    if proof.status == "failing" and not (plan.derived or evidence.tests.regressions):
+    is_told = any(found.severity == "block" for found in evidence.findings)
+    if proof.status == "failing" and not (plan.derived or is_told):
         message, advice = f"{name} does not hold. {proof.reason}", "Mend the change, or correct the plan."
         evidence.findings.append(Found("capability_failing", "confirm", message, advice, subject=name))

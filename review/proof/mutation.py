@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 from patchdiff.canonical import sha256_of, storable
+from patchdiff.credentials import redacted
 from patchdiff.ledger.blobs import store_blobs
 from patchdiff.ledger.snapshots import derive, entry_at
 from review.checks.finding import Found, Gap
@@ -51,7 +52,7 @@ def _trials(
 ) -> Iterator[None]:
     """Pauses after each mutant."""
     changed = {path: lines for path, lines in lines_by_path(proof.hunks).items() if path in sources}
-    mutants = spread(one for path, lines in changed.items() for one in mutants_of(path, sources[path].content, lines))
+    mutants = spread(one for path, lines in changed.items() for one in _mutants(path, sources[path], lines))
     passing = {(test.suite, test.id) for test in proof.passing}
     tests = {
         bench.name: [t for t in bench.traced if (bench.name, t) in passing and t in bench.steady] for bench in benches
@@ -82,7 +83,20 @@ def _trials(
             proof.mutants.append(_attempt(source, mutant, *_fate(mutant, tested), tested.run.pk))
         yield
     proof.untried = len(mutants) - len(proof.mutants)
+    proof.is_cut_short = bool(proof.untried) and proof.tried < most
     proof.untried_why = (why or "The layer's time ran out.") if proof.untried else ""
+
+
+def _mutants(path: str, source: Source, lines: set[int]) -> list[Mutant]:
+    """None touches a line with a credential, since a mutant's text is shown."""
+    text = source.content.decode(errors="replace")
+    pairs = enumerate(zip(text.split("\n"), redacted(text).split("\n"), strict=True), 1)
+    secret = {number for number, (plain, masked) in pairs if plain != masked}
+    return [
+        one
+        for one in mutants_of(path, source.content, lines)
+        if secret.isdisjoint(range(one.line, one.line + source.content.count(b"\n", one.start, one.end) + 1))
+    ]
 
 
 def _likely_killers(bench: Bench, tests: list[str], path: str, span: range | None) -> list[str]:

@@ -58,6 +58,8 @@ class CapabilityProof(Struct):
     mutants: list[Attempt] = []
     untried: int = 0
     untried_why: str = ""
+    # Whether fewer were tried than policy asks for.
+    is_cut_short: bool = False
     # Its changed statements whose running could be recorded, and those that its own tests ran.
     statements: int = 0
     covered: int = 0

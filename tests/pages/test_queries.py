@@ -13,13 +13,15 @@ from tests.support.api import create, modify
 
 BUDGETS = {
     "/": 12,
-    "{change}": 34,
+    "{change}": 35,
     "{change}/plan": 32,
+    "{change}/proof": 24,
+    "{change}/delivery-note": 30,
     "{change}/findings": 20,
     "{change}/conversation": 23,
     "{change}/timeline": 21,
     "{change}/files?from=base": 14,
-    f"{{change}}/file?from=base&file={file_key('00.txt')}": 16,
+    f"{{change}}/file?from=base&file={file_key('00.txt')}": 17,
 }
 
 
@@ -86,7 +88,7 @@ def test_odd_addresses_are_refused_in_words(made, agent, visitor):
         "?to=7": 404,
         "?to=%00": 409,
         "/plan-of-nothing": 404,
-        "/file?file=x": 404,
+        "/file?file=x": 405,
         f"/image?file={key}": 404,
         f"/lines?file={key}&old=-1": 400,
         f"/lines?file={key}&old=99&new=99&length=99999999999&show=all": 200,

@@ -47,6 +47,7 @@ def test_the_note_and_the_pages_tell_what_the_evidence_says(project, agent, revi
     assert labelled(written["not_changed"]) == {"export.py": "planned"}
     assert labelled(written["docs"]) == {"docs/a`b.md": "added"}
     assert labelled(written["not_verified"]).items() >= {("test_more.py::test_far", "skipped"), ("calc.py", "not run")}
+    assert any("of C2's" in gap["text"] and "Policy tries 2" in gap["text"] for gap in written["not_verified"])
     assert written["why"] == [{"label": "requirement", "subject": "", "text": "", "claim": PROSE}]
     assert {"change", "without the change"} <= {
         one["side"] for one in written["commands"] if "pytest" in one["command"]

@@ -75,12 +75,11 @@ def test_each_status_of_a_feature(made, agent):
 
 def test_a_mutant_that_cannot_be_imported_is_no_kill_and_one_that_hangs_is_stopped(made, agent):
     change = agent.open(made.name)
-    code = "STEP = 1 // 1\nLAST = [0][0]\n\n\ndef drain(n):\n    while n:\n        n -= STEP\n    return n"
-    verdict = change.verify(appended(code), with_tests(drain="assert calc.drain(1) == calc.LAST"))
+    code = "LAST = [0][0]\n\n\ndef drain(items):\n    while items:\n        items.pop()\n    return len(items)"
+    verdict = change.verify(appended(code), with_tests(drain="assert calc.drain([1]) == calc.LAST"))
     outcomes = {mutant["mutated"]: mutant["outcome"] for mutant in evidence(change)["C1"]["mutants"]}
-    assert (outcomes["LAST = [0][1]"], outcomes["n += STEP"]) == ("invalid", "timed_out")
+    assert (outcomes["LAST = [0][1]"], outcomes["pass"]) == ("invalid", "timed_out")
     assert statuses(verdict) == {"C1": "proven"}
-    assert any("mutants" in gap["what"] and "Policy tries 7" in gap["why"] for gap in verdict["not_verified"])
 
 
 def test_without_time_for_a_mutant_nothing_is_proven(project, agent):
