@@ -156,7 +156,7 @@ def _commands(verification: Verification) -> list[Command]:
             titles.get(run["layer"], run["layer"]),
             run["side"],
             run["command"],
-            f"only {some(asked[run['id']])}" if asked[run["id"]] else "whole",
+            f"only {some(tests)}" if (tests := asked[run["id"]]) else "whole",
             run["exit_code"],
             run["cached"],
         )

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
+from itertools import takewhile
 
 from index.languages.provenance import provenance
 from review.checks.plan import Capability, Plan
@@ -11,6 +12,8 @@ from review.verify.results import UNCOLLECTED, Result, is_among
 from review.verify.sources import is_test_file
 
 SEPARATORS = re.compile(r"::| > |\s*\.\s*")
+TITLE = re.compile(r'\("(.*?)"\)(?=\.|$)')
+PLACEHOLDER = re.compile(r"%[psdifjo#]|\$[\w{]")
 
 
 def is_named(name: str, test: str, result: Result) -> bool:
@@ -64,6 +67,13 @@ def hunks_for(plan: Plan, capability: str, hunks: Iterable[Hunk]) -> list[Hunk]:
     return [hunk for hunk in hunks if hunk.capability == capability]
 
 
+def _test_name(hunk: Hunk) -> str:
+    """The index calls a script's test `describe("a").it("b")`. A title that is filled in stands for its group."""
+    if not (titles := TITLE.findall(hunk.symbol)):
+        return f"{hunk.path}::{hunk.symbol}"
+    return "::".join([hunk.path, *takewhile(lambda title: not PLACEHOLDER.search(title), titles)])
+
+
 def written_tests(
     plan: Plan, test_hunks: Collection[Hunk], results: Mapping[str, Result], added: Collection[str]
 ) -> dict[str, list[str]]:
@@ -72,7 +82,7 @@ def written_tests(
     near = {test: result for test, result in results.items() if result.path in paths}
     written: dict[str, list[str]] = {}
     for owner in [*(capability.id for capability in plan.capabilities), ""]:
-        names = {f"{hunk.path}::{hunk.symbol}" for hunk in hunks_for(plan, owner, test_hunks) if hunk.symbol}
+        names = {_test_name(hunk) for hunk in hunks_for(plan, owner, test_hunks) if hunk.symbol}
         edited = {test for tests in named(names, near).values() for test in tests}
         written[owner] = [test for test in near if test in edited]
     # Such as a new row of parameters, or a test that is made in a loop.
