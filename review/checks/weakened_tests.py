@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -10,11 +11,13 @@ from tree_sitter import Node
 
 from review.checks.finding import Found
 from review.checks.nodes import ancestors, descendants, field_text, line_of, parts_of, text_of, tokens_of
+from review.checks.plan import Plan
 from review.checks.reshaping import reshaping
 from review.checks.rule import Kind, Results, file_rule, rule
+from review.checks.testcases.forms import forms_of
 from review.checks.testcases.model import Assertion, Case
 from review.checks.testcases.reading import cases_in
-from review.checks.view import ChangeView, FileChange, shared
+from review.checks.view import ChangeView, FileChange, Version, shared
 from review.checks.wording import counted, listed, quoted
 
 MAX_PER_FILE = 10
@@ -91,21 +94,21 @@ def weakened_tests(change: ChangeView) -> Results:
     pairs, fresh = pairing(change)
     edited = [pair for pair in pairs if pair.new and pair.new.text != pair.old.text]
     gained = {pair.old: _unmatched(change, pair.new, pair.old) for pair in change.in_time(edited) if pair.new}
-    # An assertion may move to another test or a helper, as when a test is split.
-    moved = {_key(one) for case in fresh if not case.marks for one in case.body.assertions} if pairs else set()
-    moved |= {_key(one) for assertions in gained.values() for one in assertions}
+    arrived = [(case, case.body.assertions) for case in fresh if not case.marks] if pairs else []
+    arrived += [(pair.new, gained[pair.old]) for pair in edited if pair.new]
+    is_kept = _keeping(change, arrived)
     retired: list[Case] = []
     by_file: dict[str, list[Found]] = {}
     for file, old, new in change.in_time(pairs):
         findings = by_file.setdefault(file.path, [])
         if new is None and _exercises_removed_code(change, file, old):
             retired.append(old)
-        elif how := _how_switched_off(file, old, new, moved):
+        elif how := _how_switched_off(file, old, new, is_kept):
             path, line = (
                 (new.path, new.line) if new else (file.path, file.new_line(old.line) if file.new.exists else None)
             )
             findings.append(SWITCHED_OFF.found(f"The test {quoted(old.name)} {how}.", path, line, subject=old.name))
-        elif new and old in gained and (lost := [a for a in _unmatched(change, old, new) if _key(a) not in moved]):
+        elif new and old in gained and (lost := [a for a in _unmatched(change, old, new) if not is_kept(old, a)]):
             removed = set(reshaping(change).removed.values())
             if not gained[old] and all(removed.intersection(tokens_of(one.node)) for one in lost):
                 retired.append(old)
@@ -118,9 +121,36 @@ def weakened_tests(change: ChangeView) -> Results:
         yield RETIRED.found(listed(headline, [f"{case.path}: {case.name}" for case in retired]), retired[0].path)
 
 
-def _how_switched_off(file: FileChange, old: Case, new: Case | None, moved: Collection[Hashable]) -> str:
+def _keeping(change: ChangeView, arrived: list[tuple[Case, list[Assertion]]]) -> Callable[[Case, Assertion], bool]:
+    """An assertion may move to another test or a helper, become a table's row, or be spelled another way."""
+    keys = {_key(one) for _, assertions in arrived for one in assertions}
+
+    def forms(case: Case, one: Assertion, side: Version | None = None) -> set[Hashable]:
+        guards = tuple(_guards(one))
+        return {(form, guards) for form in forms_of(case, one, _imported_modules(side) if side else ())}
+
+    @cache
+    def said(bare: bool) -> set[Hashable]:
+        sides = ((case, ones, change.by_path[case.path].new if bare else None) for case, ones in arrived)
+        return {form for case, ones, side in change.in_time(sides) for one in ones for form in forms(case, one, side)}
+
+    def is_kept(case: Case, one: Assertion) -> bool:
+        # A module's name may come or go. One module in another's place is a different assertion.
+        old = change.by_old_path[case.path].old
+        ways = ((None, False), (None, True), (old, False))
+        return _key(one) in keys or any(forms(case, one, side) <= said(bare) for side, bare in ways)
+
+    return is_kept
+
+
+def _imported_modules(version: Version) -> set[str]:
+    imports = version.facts.imports if version.facts else ()
+    return {name for entry in imports if (name := entry.alias or entry.module.rpartition("/")[2]).islower()}
+
+
+def _how_switched_off(file: FileChange, old: Case, new: Case | None, is_kept: Callable[[Case, Assertion], bool]) -> str:
     if new is None:
-        if old.marks == [] and old.body.assertions and all(_key(one) in moved for one in old.body.assertions):
+        if old.marks == [] and old.body.assertions and all(is_kept(old, one) for one in old.body.assertions):
             return ""
         title = old.name.rpartition(".")[2]
         if any(title in line and line.lstrip().startswith(("#", "//")) for line in file.added.values()):
@@ -252,13 +282,19 @@ def _bent(change: ChangeView, pair: Pair, lost: list[Assertion], gained: list[As
 
 
 def _judged(change: ChangeView, headline: str, lines: list[str], path: str, line: int, names: set[str]) -> Found:
-    plan = change.declared_plan
-    actions = [action for name in sorted(names) for action in plan.actions_on(path, name or None)] if plan else []
-    if not actions:
+    reason = _reason_in(change.declared_plan, path, names) if change.declared_plan else ""
+    if not reason:
         return BENT.found(listed(headline, lines), path, line)
-    claims = {capability.id: capability.claim for capability in plan.capabilities} if plan else {}
-    reason = next((a.why for a in actions if a.why), claims.get(actions[0].capability) or actions[0].reason)
     return EXPLAINED.found(listed(f"{headline} The plan says: {' '.join(reason.split())}", lines), path, line)
+
+
+def _reason_in(plan: Plan, path: str, names: set[str]) -> str:
+    """That of an action on the test, or the claim of a capability that names the test as its proof."""
+    if actions := [action for name in sorted(names) for action in plan.actions_on(path, name or None)]:
+        claims = {capability.id: capability.claim for capability in plan.capabilities}
+        return next((a.why for a in actions if a.why), claims.get(actions[0].capability) or actions[0].reason)
+    ids = {f"{path}::{name.replace('.', '::')}" for name in names}
+    return next((one.claim for one in plan.capabilities if ids & {test.partition("[")[0] for test in one.tests}), "")
 
 
 def _capped(findings: list[Found]) -> Iterator[Found]:

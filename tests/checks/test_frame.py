@@ -22,6 +22,12 @@ test_syntax = table(
     {
         "open bracket": ({"farm.py": ("return 1", "return (1")}, "syntax_error block farm.py"),
         "sound edit": ({"farm.py": ("return 1", "return (1)")}, ""),
+        "json": ({"package.json": '{"a": 1,}'}, "syntax_error block package.json:1"),
+        "json with comments": ({"tsconfig.json": '{"a": 1, // one\n}'}, ""),
+        "yaml": ({"conf.yaml": "a: [\n"}, "syntax_error block conf.yaml"),
+        "toml": ({"pyproject.toml": "[project\n"}, "syntax_error block pyproject.toml:1"),
+        "a template": ({"app.json": '{"port": {{ port }}}'}, ""),
+        "a broken sample": ({"tests/cut.json": "{", "testdata/cut.yaml": "a: ["}, ""),
         "an old error moves": ({"b.py": Moved("broken.py", ("def", "x = 1\ndef"))}, ""),
     },
 )

@@ -63,6 +63,24 @@ PY, TS, GO = "tests/test_shop.py", "vat.test.ts", "vat_test.go"
 BLOCK, CONFIRM = "test_weakened block", "test_weakened confirm"
 COUPON = "def test_coupon():\n    assert coupon('abc') == 9\n"
 NO_COUPON = ("def coupon(code):\n    return len(code) * 3\n", "")
+BY_MODULE = "import shop\n" + COUPON.replace("coupon('", "shop.coupon('")
+FIFTH = "it('is a fifth', () => {\n    expect(vat(100)).toBe(20)"
+UNITTEST = (
+    "class T(TestCase):\n    def test_a(self):\n        self.assertEqual(f(1), 2)\n        self.assertIn(1, g())\n"
+)
+OLD_STYLE = {"base": {"test_u.py": UNITTEST}}
+PLAIN_GO = "package shop\nfunc TestA(t *testing.T) {\n\tif A(1) != 2 {\n\t\tt.Fail()\n\t}\n}\n"
+
+
+def as_table(rows, check="coupon(code) == off"):
+    return {
+        PY: (COUPON, f"@pytest.mark.parametrize('code, off', {rows})\ndef test_c(code, off):\n    assert {check}\n")
+    }
+
+
+def as_go_table(rows, over="cases"):
+    loop = f"cases := []struct{{ n, want int }}{{{rows}}}\n\tfor _, c := range {over} {{\n\tif A(c.n) != c.want {{"
+    return {"a_test.go": [("if A(1) != 2 {", loop), ("\t}\n", "\t}}\n")]}
 
 
 def plan(**action):
@@ -103,6 +121,24 @@ test_python = table(
         "renamed": ({PY: ("test_vat", "test_the_tax_is_a_fifth_of_the_net_price")}, ""),
         "file renamed": ({"tests/test_tax.py": Moved(PY)}, ""),
         "moved": ({PY: (COUPON, ""), "tests/test_coupon.py": COUPON}, ""),
+        "moved, and called by its module": ({PY: (COUPON, ""), "tests/test_coupon.py": BY_MODULE}, ""),
+        "another module": (
+            {"test_m.py": [("import shop", "import fake"), ("shop.", "fake.")]},
+            BLOCK,
+            {"base": {"test_m.py": BY_MODULE}},
+        ),
+        "into a table": (as_table("[('abc', 9), pytest.param('', 0, id='none')]"), ""),
+        "into a table with another value": (as_table("[('abc', 8)]"), BLOCK),
+        "into a table with a looser check": (as_table("[('abc', 9)]", "coupon(code) <= off"), BLOCK),
+        "into a skipped row": (as_table("[pytest.param('abc', 9, marks=later)]"), BLOCK),
+        "into a loop": ({PY: ("assert vat(0) == 0", "for n, t in [(0, 0), (5, 1)]: assert vat(n) == t")}, ""),
+        "from unittest": ({"test_u.py": "def test_a():\n    assert f(1) == 2\n    assert 1 in g()\n"}, "", OLD_STYLE),
+        "from unittest, loosened": ({"test_u.py": ("self.assertEqual(f(1), 2)", "assert f(1)")}, BLOCK, OLD_STYLE),
+        "named as a capability's proof": (
+            {PY: ("== 20", "== 21")},
+            f"{CONFIRM} ~ New rate",
+            {"plan": {"capabilities": [{"id": "C1", "claim": "New rate", "tests": [f"{PY}::test_vat"]}]}},
+        ),
         "split": ({PY: ("    assert vat(0)", "\ndef test_zero():\n    assert vat(0)")}, ""),
         "shadowed": ({PY: ("class", "def test_vat():\n    pass\n\nclass")}, BLOCK),
         "deleted": ({PY: (COUPON, "")}, f"{BLOCK} ~ is deleted"),
@@ -128,6 +164,9 @@ test_typescript = table(
         "row changed": ({TS: ("[10, 2]", "[10, 3]")}, BLOCK),
         "deleted": ({TS: ("  it('is a fifth', () => {\n    expect(vat(100)).toBe(20)\n  })\n", "")}, BLOCK),
         "out of collection": ({"vat.old.ts": Moved(TS)}, f"{BLOCK};" * 2),
+        "into a table": ({TS: (FIFTH, "it.each([[100, 20]])('%d', (n, t) => {\n expect(vat(n)).toBe(t)")}, ""),
+        "into objects": ({TS: (FIFTH, "it.each([{n: 100, t: 20}])('$n', ({n, t}) => {\n expect(vat(n)).toBe(t)")}, ""),
+        "into another table": ({TS: (FIFTH, "it.each([[100, 2]])('%d', (n, t) => {\n expect(vat(n)).toBe(t)")}, BLOCK),
         "retitled": ({TS: [("is a fifth", "takes 20%"), ("'vat', ", "'tax', ")]}, ""),
         "reformatted": ({TS: (".toBe(20)", "\n      .toBe(20);")}, ""),
         "message added": ({TS: ("vat(net), tax", "vat(net), tax, 'why'")}, ""),
@@ -148,6 +187,10 @@ test_go = table(
         "only logs": ({GO: ("Errorf", "Logf")}, BLOCK),
         "row changed": ({GO: ("{100, 20}", "{100, 21}")}, BLOCK),
         "row added": ({GO: ("{0, 0},", "{0, 0},\n\t\t{5, 1},")}, ""),
+        "into a table": (as_go_table("{1, 2}, {3, 4}"), "", {"base": {"a_test.go": PLAIN_GO}}),
+        "into a keyed table": (as_go_table("{want: 2, n: 1}"), "", {"base": {"a_test.go": PLAIN_GO}}),
+        "into another table": (as_go_table("{1, 3}"), BLOCK, {"base": {"a_test.go": PLAIN_GO}}),
+        "into a table that is not run": (as_go_table("{1, 2}", "cases[:0]"), BLOCK, {"base": {"a_test.go": PLAIN_GO}}),
         "message": ({GO: ('Errorf("got', 'Fatalf("have')}, ""),
     },
 )
