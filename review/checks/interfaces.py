@@ -1,15 +1,28 @@
 """Public definitions that a change takes away, or that must now be called differently."""
 
 import re
+from pathlib import PurePosixPath
 
 from index.languages.facts import FUNCTION_KINDS, Definition, Parameter
+from index.languages.python.fallback import may_supply
 from index.resolve.model import Symbol
+from review.checks.nodes import SCRIPTS
+from review.checks.reshaping import reshaping
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangedDefinition, ChangeView, Version
 from review.checks.wording import counted, listed
 
 PRIVATE_PATH = re.compile(r"(^|/)(_(?!_init__)[^/]*|internal|docs?|examples?|scripts|benchmarks?|migrations)(/|$)")
 VARIADIC = ("rest", "keywords")
+ENTRY_POINT = re.compile(r"(^|/)(__init__\.py|index\.[cm]?[jt]sx?)$")
+# What a manifest holds if other projects can install the code below it.
+PYTHON_LIBRARY = {
+    "pyproject.toml": rb"\[(build-system|tool\.poetry)\]",
+    "setup.py": rb"setup\(",
+    "setup.cfg": rb"\[metadata\]",
+}
+SCRIPT_LIBRARY = {"package.json": rb'(?s)\A(?!.*"private"\s*:\s*true).*"(main|exports|module|types)"\s*:'}
+LIBRARY_MARKS = {"python": PYTHON_LIBRARY} | dict.fromkeys(SCRIPTS, SCRIPT_LIBRARY)
 ADVICE = "Keep the old form working, or tell its users what to do in the plan's `migration_note`."
 
 BREAKING = Kind(
@@ -29,6 +42,8 @@ def public_signatures(change: ChangeView) -> Results:
         return
     note = change.declared_plan.migration_note.strip() if change.declared_plan else ""
     kind = NOTED if note else {"note": NOTED, "confirm": BREAKING, "block": FORBIDDEN}[change.policy.public_signature]
+    if kind is BREAKING and all(_is_renamed_in_private(change, found) for found, _ in broken):
+        kind = NOTED
     lines = [f"{found.file.path}: `{found.either.qualified}` {how}" for found, how in broken]
     first, how = broken[0]
     if lines[1:]:
@@ -46,7 +61,8 @@ def _breakage(change: ChangeView, found: ChangedDefinition) -> str:
     if "overload" in old.modifiers or (old.kind not in FUNCTION_KINDS and old.kind not in ("class", "struct")):
         return ""
     if new is None:
-        return "" if _lives_on(change, found) else "is removed"
+        heir = reshaping(change).renamed.get(old.name)
+        return "" if _lives_on(change, found) else f"is renamed to `{heir}`" if heir else "is removed"
     if not new.exported:
         return "is no longer exported"
     if old.kind not in FUNCTION_KINDS or new.kind not in FUNCTION_KINDS:
@@ -56,6 +72,42 @@ def _breakage(change: ChangeView, found: ChangedDefinition) -> str:
     if file.new.language == "go":
         return "has other types" if _go_types(old) != _go_types(new) else ""
     return _misfit(old.parameters, new.parameters, by_name=file.new.language == "python")
+
+
+def _is_renamed_in_private(change: ChangeView, found: ChangedDefinition) -> bool:
+    """Where nothing offers the name to other projects, its users are all in sight, and the symbol rules check them."""
+    version, name = found.file.old, found.either.name
+    heirs = [
+        other.new
+        for other in found.file.definitions
+        if other.new and not other.old and other.new.name == reshaping(change).renamed.get(name)
+    ]
+    if found.new or not heirs or heirs[0].parameters != found.either.parameters or not version.facts:
+        return False
+    if version.language == "python" and (version.facts.exports or version.path.endswith("__init__.py")):
+        return False
+    # With no user in the repository, it must be there for someone else.
+    users = [path for path in change.before.mentioning(name) if path != version.path]
+    if not users or any(ENTRY_POINT.search(path) for path in [*users, version.path]):
+        return False
+    return not _is_in_library(change, version)
+
+
+def _is_in_library(change: ChangeView, version: Version) -> bool:
+    if version.language == "go":
+        return not any((facts := change.before.facts(path)) and facts.package == "main" for path in _mains(change))
+    marks = LIBRARY_MARKS.get(version.language or "")
+    if marks is None:
+        return True
+    return any(
+        re.search(pattern, change.before.content(str(folder / name)) or b"")
+        for folder in PurePosixPath(version.path).parents
+        for name, pattern in marks.items()
+    )
+
+
+def _mains(change: ChangeView) -> list[str]:
+    return [path for path in change.before.defining("main") if re.fullmatch(r"[^/]+|cmd/.*", path)]
 
 
 def _is_public(version: Version, definition: Definition) -> bool:
@@ -83,11 +135,7 @@ def _lives_on(change: ChangeView, found: ChangedDefinition) -> bool:
     if file.new.language == "go":
         return any(other.new and other.new.qualified == old.qualified for other in change.definitions)
     if not owner:
-        return (
-            old.name in facts.scopes[0].bindings
-            or old.name in (facts.exports or ())
-            or "__getattr__" in facts.scopes[0].bindings
-        )
+        return old.name in facts.scopes[0].bindings or old.name in (facts.exports or ()) or may_supply(facts, old.name)
     numbers = [number for number, other in enumerate(facts.definitions) if other.qualified == owner]
     return not numbers or bool(change.after.resolver.member(Symbol(file.path, numbers[-1]), old.name))
 

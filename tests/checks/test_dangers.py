@@ -133,6 +133,9 @@ test_dependencies = table(
 )
 
 PUBLIC, REQUIRED = "public_signature confirm", {SOIL: ("depth, ", "depth, width, ")}
+APPLICATION = {"app.py": "def reap():\n    return 1\n", "run.py": "import app\n\napp.reap()\n"}
+LIBRARY = {"setup.py": "setup()\n"}
+RENAMED = dict.fromkeys(APPLICATION, ("reap", "mow"))
 test_public_signatures = table(
     "interfaces",
     BASE,
@@ -144,7 +147,16 @@ test_public_signatures = table(
         "annotated": ({SOIL: ("depth,", "depth: int,")}, ""),
         "keyword renamed": ({SOIL: ("tool", "with_")}, PUBLIC),
         "private": ({SOIL: ("_rake(depth", "_rake(depth, width")}, ""),
-        "removed": ({SOIL: ("def dig", "def delve")}, f"{PUBLIC} ~ is removed"),
+        "renamed": ({SOIL: ("def dig", "def delve")}, f"{PUBLIC} ~ is renamed to `delve`", {"base": LIBRARY}),
+        "renamed in an application": (RENAMED, "public_signature note", {"base": APPLICATION}),
+        "renamed in a library": (RENAMED, PUBLIC, {"base": APPLICATION | LIBRARY}),
+        "renamed, with no user in sight": (
+            {"app.py": RENAMED["app.py"]},
+            PUBLIC,
+            {"base": {"app.py": APPLICATION["app.py"]}},
+        ),
+        "renamed, with other parameters": (RENAMED | {"app.py": ("reap()", "mow(n)")}, PUBLIC, {"base": APPLICATION}),
+        "removed": ({"app.py": "x = 1\n"}, f"{PUBLIC} ~ is removed", {"base": APPLICATION}),
         "moved, and imported back": ({SOIL: "from farm.b import dig\n", "farm/b.py": "def dig(depth): ...\n"}, ""),
         "typescript": ({"web/a.ts": ("string", "string, n: number")}, PUBLIC),
         "typescript, optional": ({"web/a.ts": ("seed: string", "grain: string, n?: number")}, ""),

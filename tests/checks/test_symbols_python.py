@@ -249,3 +249,24 @@ def test_an_answer_holds_until_the_code_changes(answer, code, expected):
     [asked] = queued(view_of(BASE, PRICED, base={"sell.py": UNKNOWN}))
     view = view_of(BASE, PRICED, base={"sell.py": code}, answers={asked.key: answer})
     assert_findings(findings_of("symbols.rules", view), expected)
+
+
+SHIM = """
+def __getattr__(name):
+    if name in {'spade'}:
+        return globals()[f'_{name}']
+    raise AttributeError(name)
+"""
+DIG = "def dig():\n    return 1\n"
+test_a_module_with_its_own_getattr = table(
+    "symbols.rules",
+    {"soil.py": DIG + SHIM, "use.py": "import soil\n\nsoil.dig()\nsoil.spade()\n"},
+    {
+        "it does not supply the name": ({"soil.py": (DIG, "")}, "dangling_reference block use.py:3"),
+        "it supplies the name": (
+            {"soil.py": [(DIG, ""), ("'spade'", "'spade', 'dig'")]},
+            "ambiguous_reference confirm",
+        ),
+        "it may supply any": ({"soil.py": [(DIG, ""), ("{'spade'}", "OLD")]}, "ambiguous_reference confirm"),
+    },
+)

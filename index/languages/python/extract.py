@@ -8,11 +8,14 @@ from index.languages.facts import Binding, Facts, Op, encode
 from index.languages.python import containers, definitions, statements
 from index.languages.python.builder import Builder, either
 from index.languages.python.expressions import HANDLERS
+from index.languages.python.fallback import supplied_names
 from index.languages.python.operations import Extra
 
-VERSION = 3
+VERSION = 4
 
 _CHANGES_EXPORTS = re.compile(rb"\b__all__\.(extend|append|remove)\(")
+# All but a look-up that is returned or assigned.
+_MAY_WRITE_GLOBALS = re.compile(rb"\bexec\b|(?<!return )(?<!= )\bglobals\b|\bglobals\b(?!\(\)\[)")
 
 # Statements hold expressions, and after a syntax error the reverse, so one table serves both.
 HANDLERS.update(statements.HANDLERS)
@@ -30,8 +33,12 @@ def extract(_language: str, tree: Tree, source: bytes) -> Facts:
         variable.value = either(values)
     if facts.exports is not None and _CHANGES_EXPORTS.search(source):
         facts.extra[Extra.OPEN_EXPORTS] = True
+    if Extra.OPEN_MODULE in facts.extra and not _MAY_WRITE_GLOBALS.search(source):
+        del facts.extra[Extra.OPEN_MODULE]
     if b"sys.modules[__name__]" in source:
         facts.extra[Extra.OPEN_MODULE] = True
+    if "__getattr__" in facts.scopes[0].bindings and (supplied := supplied_names(tree.root_node)) is not None:
+        facts.extra[Extra.SUPPLIED] = supplied
     facts.extra[Extra.PASSED] = encode(builder.passed)
     _mark_exported(facts)
     builder.set_columns()

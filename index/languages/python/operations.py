@@ -31,6 +31,8 @@ class Extra:
     OPEN_EXPORTS: Final = "open_exports"
     # The module writes to `globals()`.
     OPEN_MODULE: Final = "open_module"
+    # The only names that the module's `__getattr__` supplies.
+    SUPPLIED: Final = "supplied"
     PYTEST_PLUGINS: Final = "pytest_plugins"
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from index.languages.facts import Expression, Import, Op, Reference
+from index.languages.python.fallback import may_supply
 from index.languages.python.operations import Extra
 from index.resolve.base import LanguageResolver
 from index.resolve.memo import memoised
@@ -70,7 +71,7 @@ class PythonNames(LanguageResolver):
         if name in _MODULE_ATTRIBUTES:
             return external(name)
         facts = self.facts(module.path)
-        is_open = Extra.OPEN_MODULE in facts.extra or "__getattr__" in facts.scopes[0].bindings or facts.has_errors
+        is_open = Extra.OPEN_MODULE in facts.extra or may_supply(facts, name) or facts.has_errors
         return UNKNOWN if is_open else missing(Reason.MISSING_MEMBER)
 
     @memoised(())
