@@ -15,6 +15,7 @@ from patchdiff.ledger.overlays import ChangedFile
 from review.changes.models import Revision
 from review.changes.queries import change_numbered
 from review.changes.revisions import shown_revision
+from review.checks.symbols.rules import AMBIGUOUS_REFERENCE
 from review.conversation.actions import may_resolve
 from review.conversation.models import Thread
 from review.conversation.places import Place, places_of
@@ -131,6 +132,8 @@ class Shown:
         return f"{self.url}?{urlencode({'from': 'base', 'to': self.to, 'capability': capability})}#files"
 
     def link_to_finding(self, finding: Finding) -> str:
+        if finding.code == AMBIGUOUS_REFERENCE.code:
+            return f"{self.url}/ambiguities"
         if finding.path not in self.paths:
             return f"{self.url}/findings?to={self.to}"
         return self.link_to(finding.path, finding.line, "new" if self.whole.entry(finding.path) else "old")
