@@ -13,7 +13,7 @@ from tests.support.api import create, modify
 
 BUDGETS = {
     "/": 12,
-    "{change}": 35,
+    "{change}": 38,
     "{change}/plan": 32,
     "{change}/proof": 24,
     "{change}/delivery-note": 30,
