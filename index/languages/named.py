@@ -26,7 +26,6 @@ from patchdiff.syntax.grammars import grammar, nodes_of
 from patchdiff.syntax.scopes import RULES
 from patchdiff.syntax.scopes.rules import Definition as Found
 
-VERSION = 1
 LANGUAGES = ("rust", "java", "c", "cpp", "csharp", "ruby", "php", "kotlin")
 # The receiver of a name that follows `.`, `->` or `::`: [QUALIFIER, the identifier before that, or ""].
 QUALIFIER = "qualifier"

@@ -1,6 +1,10 @@
 """The languages that the index reads, and the way from a blob to its facts."""
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
 from typing import NamedTuple
 
 from tree_sitter import Tree
@@ -14,14 +18,21 @@ from index.languages.typescript import extract as typescript
 from index.languages.typescript.gaps import reparse
 from patchdiff.syntax.grammars import language_of, parse
 
-# Raise it when the shape of facts changes. Each extractor has a version of its own for what it finds.
-FACTS_VERSION = 3
+ROOT = Path(__file__).parents[2]
+# All that decides what a blob's stored facts are.
+FACT_SOURCES = (
+    "index/languages/**/*.py",
+    "index/languages/**/*.scm",
+    "index/store/parse.py",
+    "index/store/stored.py",
+    "patchdiff/syntax/grammars.py",
+    "patchdiff/syntax/scopes/*.py",
+)
 
 
 class Extractor(NamedTuple):
     # Takes the grammar's name, the tree and its UTF-8 source.
     extract: Callable[[str, Tree, bytes], Facts]
-    version: int
     # Its references are matched by name alone.
     by_name: bool = False
     # Gives a better tree for one with errors, where the grammar lags behind the language.
@@ -30,13 +41,13 @@ class Extractor(NamedTuple):
 
 # By the grammar's name.
 EXTRACTORS: dict[str, Extractor] = {
-    "python": Extractor(python.extract, python.VERSION),
-    "go": Extractor(go.GoWalker.extract, go.VERSION),
+    "python": Extractor(python.extract),
+    "go": Extractor(go.GoWalker.extract),
     **dict.fromkeys(
         ("typescript", "tsx", "javascript"),
-        Extractor(typescript.TypeScriptWalker.extract, typescript.VERSION, reparse=reparse),
+        Extractor(typescript.TypeScriptWalker.extract, reparse=reparse),
     ),
-    **dict.fromkeys(named.LANGUAGES, Extractor(named.NamedWalker.extract, named.VERSION, by_name=True)),
+    **dict.fromkeys(named.LANGUAGES, Extractor(named.NamedWalker.extract, by_name=True)),
 }
 
 
@@ -49,8 +60,15 @@ def indexed_language(path: str) -> str | None:
     return language if language in EXTRACTORS else None
 
 
-def extractor_version(language: str) -> int:
-    return FACTS_VERSION * 1000 + EXTRACTORS[language].version
+@cache
+def extractor_version(root: Path = ROOT) -> int:
+    """A checksum of the grammars' release and our own code, so that no change can leave older facts in use."""
+    checksum = zlib.crc32(metadata.version("tree-sitter-language-pack").encode())
+    for pattern in FACT_SOURCES:
+        for path in sorted(root.glob(pattern)):
+            checksum = zlib.crc32(path.read_bytes(), checksum)
+    # PostgreSQL's integer is signed.
+    return checksum >> 1
 
 
 def extract(language: str, content: bytes) -> Facts:

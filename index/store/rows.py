@@ -70,7 +70,7 @@ def parse_and_store(
         progress(0, len(keys))
     for key, (summary, facts) in _parse(keys, ahead):
         found[key] = read_summary(summary)
-        rows.append((*key, extractor_version(key.language), summary, facts))
+        rows.append((*key, extractor_version(), summary, facts))
         size += len(summary) + len(facts)
         if size > COPY_BYTES:
             _copy(rows)
@@ -141,7 +141,7 @@ def _select(column: str, keys: Collection[Key]) -> list[tuple[Key, bytes]]:
         " JOIN unnest(%b::text[], %b::text[], %b::int[]) AS wanted (blob, language, version)"
         " USING (blob, language, version)"
     )
-    wanted = [list(part) for part in zip(*((*key, extractor_version(key.language)) for key in keys), strict=True)]
+    wanted = [list(part) for part in zip(*((*key, extractor_version()) for key in keys), strict=True)]
     connection.ensure_connection()
     with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
         return [(Key(blob, language), value) for blob, language, value in cursor.execute(query, wanted, binary=True)]

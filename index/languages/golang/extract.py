@@ -8,7 +8,6 @@ from index.languages.facts import Arguments, Expression, Import, Op
 from index.languages.golang.types import BASIC_TYPES, GoOp, TypeWalker, type_name
 from index.languages.walker import Place, Walker, first_of, parts, receiver_of
 
-VERSION = 1
 BUILD_CONSTRAINT = re.compile(rb"^//go:build (.+)", re.MULTILINE)
 TEST_FUNCTION = re.compile(r"(Test|Fuzz|Example|Benchmark)(?![a-z])")
 REFLECTIVE = ("MethodByName", "FieldByName")

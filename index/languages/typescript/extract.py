@@ -12,7 +12,6 @@ from index.languages.typescript.variables import VariableWalker
 from index.languages.walker import Place, first_of, parts
 
 OWN_MODULE: Expression = [Op.DEFINITION, 0]
-VERSION = 3
 DOCUMENTED_IMPORT = re.compile(rb"@typedef\s*\{\s*import\([\"']([^\"'\n]+)[\"']\)(?:\.(\w+))?\s*\}\s*(\w+)")
 MOCKS = {
     f"{runner}.{call}" for runner in ("jest", "vi") for call in ("mock", "doMock", "requireActual", "importActual")
