@@ -24,7 +24,7 @@ from patchdiff.accounts.authentication import actor_of
 from patchdiff.errors import Malformed
 from patchdiff.ledger.repositories import repository_named
 
-WALK_CUT = f"The search stopped at {graph.MAX_IMPACT:,} symbols."
+WALK_CUT = f"The search stopped at {graph.MAX_IMPACT:,} symbols or after {graph.WALK_SECONDS} s. The nearest are here."
 
 
 def _file(index: Index, path: str) -> tuple[str, dict[str, Any]]:
@@ -92,7 +92,7 @@ def list_impact(request: Request, name: str) -> Response:
     """What depends on a symbol, nearest first."""
     _, index, query = asked(request, name, shapes.ImpactQuery)
     symbols = definitions(index, query["symbol"])
-    reach = graph.impact(index, symbols, query["depth"])
+    reach = graph.impact(index, symbols, query["depth"], graph.WALK_SECONDS)
 
     def row(one: graph.Affected) -> dict[str, Any]:
         way = {"hops": one.hops, "layer": one.layer, "relation": one.relation, "resolution": one.resolution}

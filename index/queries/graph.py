@@ -1,6 +1,8 @@
 """Who refers to what: references, imports, members, and the reach of a change to a symbol."""
 
+import math
 import posixpath
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from index.store.view import Index, query
 
 CERTAINTY = {"static": 0, "dynamic": 1, "ambiguous": 2, "unresolved": 3, "external": 4}
 MAX_IMPACT = 20_000
+# Of processor time, for a walk that someone waits for. Other queries of the snapshot wait too.
+WALK_SECONDS = 10
 READ_AHEAD_FILES = 200
 
 
@@ -132,21 +136,26 @@ def members(index: Index, symbol: Symbol) -> list[Member]:
 
 
 @query
-def impact(index: Index, symbols: Iterable[Symbol], depth: int = 2) -> Impact:
+def impact(index: Index, symbols: Iterable[Symbol], depth: int = 2, seconds: float = math.inf) -> Impact:
     """What depends on the symbols, within `depth` hops, nearest first.
 
     A caller that shares only the name is listed at the first hop, as ambiguous, and is not followed further.
+    After `seconds` the answer is cut. What was resolved until then is kept, so the next call gets further.
     """
     key = ("impact", starts := tuple(symbols), depth)
     if key not in index.answers:
         if len(index.answers) > 100:
             index.answers.clear()
-        index.answers[key] = _walk(index, starts, depth)
+        deadline = time.thread_time() + seconds
+        walked = _walk(index, starts, depth, deadline)
+        if walked.truncated and time.thread_time() > deadline:
+            return walked
+        index.answers[key] = walked
     answer: Impact = index.answers[key]
     return answer
 
 
-def _walk(index: Index, starts: tuple[Symbol, ...], depth: int) -> Impact:
+def _walk(index: Index, starts: tuple[Symbol, ...], depth: int, deadline: float) -> Impact:
     packages = {posixpath.dirname(symbol.path) for symbol in starts}
     reached: dict[Symbol, Affected] = {}
     followed = set(starts)
@@ -167,7 +176,7 @@ def _walk(index: Index, starts: tuple[Symbol, ...], depth: int) -> Impact:
                     reached[symbol] = Affected(symbol, hops, layer, relation, resolution, via, line)
                 if not is_guess:
                     further[symbol] = reached[symbol].resolution
-            if len(reached) > MAX_IMPACT:
+            if len(reached) > MAX_IMPACT or time.thread_time() > deadline:
                 return Impact(_nearest_first(reached.values()), truncated=True)
         followed.update(further)
         # What imports a file does not depend on each thing that the file mentions at its top level.
