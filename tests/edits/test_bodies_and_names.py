@@ -114,3 +114,13 @@ def test_an_undeclared_encoding_is_read_and_kept(encoding, text):
     assert text_view(content).encoding == encoding
     after = edited("a.txt", content, op="match", match=text, replace=text + text[:2])
     assert after == f"# {text}{text[:2]}\nx = 1\n".encode(encoding)
+
+
+@pytest.mark.parametrize(("version", "code"), [(0, "symbol_not_found"), (1, "scope_hash_mismatch")])
+def test_a_scope_that_another_edit_deleted_is_stale(version, code):
+    operations = read_operations(
+        [{"op": "delete_symbol", "path": "a.py", "symbol": "f", "expected_scope_hash": "0" * 64}]
+    )
+    with pytest.raises(Refusal) as refused:
+        apply(MemoryTree({"a.py": File(b"x = 1\n")}), operations, {"a.py": version})
+    assert refused.value.code == code

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from patchdiff import limits
 from patchdiff.edits import lines
 from patchdiff.edits.files import SYMLINK, File
 from patchdiff.edits.patches import budget
@@ -84,7 +85,7 @@ def test_a_small_patch_cannot_ask_for_unbounded_bytes():
     copies = "".join(f"diff --git a/f b/c{n}\ncopy from f\ncopy to c{n}\n" for n in range(600))
     check({"f": bytes(1024 * 1024)}, copies, "patch_too_large")
     check({}, "diff --git a/f b/f\nnew file mode 100644\nGIT binary patch\nliteral 99999999999\n", "file_too_large")
-    check({}, "\n" * (budget.MAX_PATCH_LINES + 1), "patch_too_large")
+    check({}, "\n" * (limits.MAX_PATCH_LINES + 1), "patch_too_large")
 
 
 @pytest.mark.parametrize("kinds", [2, 30, 10_000])

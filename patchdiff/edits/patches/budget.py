@@ -1,13 +1,7 @@
 """Bounds on the work that one patch may cause. A few bytes can ask for a copy, an inflation or a search."""
 
 from patchdiff.errors import TooLarge
-from patchdiff.limits import MIB
-
-MAX_PATCH_LINES = 2_000_000
-MAX_PATCH_FILES = 20_000
-MAX_BYTES_HANDLED = 512 * MIB
-# A step is about one line split off, indexed or compared.
-MAX_STEPS = 20_000_000
+from patchdiff.limits import MAX_BYTES_HANDLED, MAX_STEPS, MIB
 
 
 def too_large(why: str, next_action: str = "Split it into several patches.") -> TooLarge:

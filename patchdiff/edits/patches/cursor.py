@@ -2,8 +2,9 @@
 
 import re
 
-from patchdiff.edits.patches.budget import MAX_PATCH_LINES, too_large
+from patchdiff.edits.patches.budget import too_large
 from patchdiff.edits.text import split_byte_lines
+from patchdiff.limits import MAX_PATCH_LINES
 
 COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}m")
 FENCE = re.compile(rb"```|~~~")

@@ -11,12 +11,13 @@ import email
 import re
 
 from patchdiff.edits.patches import blocks, envelope, unified
-from patchdiff.edits.patches.budget import MAX_PATCH_FILES, Budget, too_large
+from patchdiff.edits.patches.budget import Budget, too_large
 from patchdiff.edits.patches.cursor import COLOUR, Cursor
 from patchdiff.edits.patches.model import CONTEXT, FORMATS, FilePatch, malformed, truncated
 from patchdiff.edits.patches.names import Exists
 from patchdiff.edits.patches.unified_hunks import at_file_names
 from patchdiff.edits.text import wide_view
+from patchdiff.limits import MAX_PATCH_FILES
 
 BOM = b"\xef\xbb\xbf"
 COMMIT = re.compile(rb"(From|commit) [0-9a-f]{40,64}\b")
