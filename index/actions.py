@@ -9,7 +9,8 @@ from typing import Any
 from django.db import connection
 from django.utils import timezone
 
-from index.models import Update
+from index.languages.registry import extractor_version
+from index.models import BlobFacts, Update
 from index.store.catalogue import Catalogue, derive_catalogue, source_keys
 from index.store.parse import parse_blob
 from index.store.rows import Ahead, Progress, parse_and_store, summaries
@@ -47,10 +48,12 @@ def overlay_index(overlay: Overlay) -> Index:
 def update(repository: Repository, progress: Progress | None = None, ahead: Ahead | None = None) -> None:
     """Store the facts of the repository's snapshot, for a process that will not ask about them itself."""
     run = _Run(repository, progress)
-    indexed = Update.objects.filter(pk=repository.pk).values_list("snapshot", flat=True).first()
+    current = Update.objects.filter(pk=repository.pk, version=extractor_version())
+    indexed = current.values_list("snapshot", flat=True).first()
     if indexed != repository.snapshot:
         if not indexed:
             run.begin()
+            BlobFacts.objects.exclude(version=extractor_version()).delete()
         changes = {path: after for path, (_, after) in difference(indexed or EMPTY, repository.snapshot).items()}
         summaries(set(source_keys(changes).values()), run.progress, ahead)
         run.end()
@@ -95,7 +98,7 @@ def status(repository: Repository) -> dict[str, Any]:
     latest = Update.objects.filter(pk=repository.pk).first() or Update()
     is_running = latest.progressed_at is not None and timezone.now() - latest.progressed_at < SILENCE
     return {
-        "state": "indexing" if is_running else "ready" if latest.snapshot else "waiting",
+        "state": "indexing" if is_running else "ready" if latest.version == extractor_version() else "waiting",
         "snapshot": repository.snapshot,
         "done": latest.done if is_running else 0,
         "total": latest.total if is_running else 0,
@@ -103,6 +106,10 @@ def status(repository: Repository) -> dict[str, Any]:
         "updated_at": latest.ended_at,
         "update_seconds": latest.seconds,
     }
+
+
+def is_from_older_extractors(repository: Repository) -> bool:
+    return Update.objects.filter(pk=repository.pk).exclude(snapshot="").exclude(version=extractor_version()).exists()
 
 
 def being_added() -> set[int]:
@@ -144,7 +151,8 @@ class _Run:
 
     def end(self) -> float:
         seconds = round(time.monotonic() - self.started, 3)
-        self._write(snapshot=self.repository.snapshot, seconds=seconds, ended_at=timezone.now(), progressed_at=None)
+        indexed = {"snapshot": self.repository.snapshot, "version": extractor_version()}
+        self._write(**indexed, seconds=seconds, ended_at=timezone.now(), progressed_at=None)
         return seconds
 
     def _write(self, **fields: Any) -> None:

@@ -24,6 +24,8 @@ class Update(models.Model):
     repository = models.OneToOneField(Repository, models.CASCADE, primary_key=True, related_name="+")
     # Empty until the first update has ended.
     snapshot = models.TextField(default="")
+    # Of the extractors that made its facts. After an upgrade, they are to be made again.
+    version = models.IntegerField(default=0)
     seconds = models.FloatField(null=True)
     ended_at = models.DateTimeField(null=True)
     # The progress of one that is running, in files to parse.

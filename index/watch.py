@@ -14,7 +14,7 @@ from pathlib import Path
 from django.db import connection
 from watchfiles import Change, watch
 
-from index.actions import being_added, update
+from index.actions import being_added, is_from_older_extractors, update
 from patchdiff import home
 from patchdiff.errors import Refusal
 from patchdiff.git import ENVIRONMENT_MARKERS, git_records
@@ -106,7 +106,7 @@ class _Watcher:
         repository = Repository.objects.get(path=root)
         try:
             scanned = repository.snapshot
-            if rescan(repository) != scanned:
+            if rescan(repository) != scanned or is_from_older_extractors(repository):
                 update(repository)
             self.folders[root] = _folders_of(repository)
             self.complaints.pop(root, None)

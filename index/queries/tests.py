@@ -1,19 +1,22 @@
 """The tests that reach a symbol or a file, by coverage, by references and by imports."""
 
+import math
 import posixpath
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import NamedTuple
 
 from index.coverage import AT_IMPORT, coverage_of
+from index.languages import named
 from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS
-from index.queries.graph import impact, import_graph
+from index.queries.graph import WALK_SECONDS, impact, import_graph
 from index.queries.symbols import definition_of
 from index.resolve.golang.modules import COMMENT, MODULE
 from index.resolve.model import Symbol
 from index.store.view import Index, query
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.snapshots import folder_listing
+from patchdiff.syntax.grammars import language_of
 
 CALL_HOPS = 6
 
@@ -52,7 +55,7 @@ def _with_contents(index: Index, symbol: Symbol) -> list[Symbol]:
 def tests_of(index: Index, symbols: Iterable[Symbol]) -> Tests:
     """Those that call come first, then those whose files import, at any distance; each kind nearest first."""
     symbols = list(symbols)
-    calling = calling_tests(index, symbols)
+    calling = calling_tests(index, symbols, WALK_SECONDS)
     found = {test.id: test for test in calling.found}
     for path, hops in importing_files(index, {symbol.path for symbol in symbols}).items():
         for test, names in tests_in(index, path).items():
@@ -95,12 +98,14 @@ def _recorded_as(
     ]
 
 
-def calling_tests(index: Index, symbols: Iterable[Symbol]) -> Tests:
+def calling_tests(index: Index, symbols: Iterable[Symbol], seconds: float = math.inf) -> Tests:
     symbols = [inside for symbol in symbols for inside in _with_contents(index, symbol)]
-    reach = impact(index, [symbol for symbol in symbols if symbol.number], CALL_HOPS)
-    # A test in which a name merely coincides is left to the imports.
+    reach = impact(index, [symbol for symbol in symbols if symbol.number], CALL_HOPS, seconds)
+    # A test in which a name merely coincides is left to the imports, except in a language where names are all there is.
     callers = dict.fromkeys(symbols, 0) | {
-        one.symbol: one.hops for one in reach.affected if one.resolution != "ambiguous" or one.hops > 1
+        one.symbol: one.hops
+        for one in reach.affected
+        if one.resolution != "ambiguous" or one.hops > 1 or _is_by_name(one.symbol.path)
     }
     found: dict[str, ReachingTest] = {}
     tests_at = cache(partial(tests_in, index))
@@ -111,6 +116,10 @@ def calling_tests(index: Index, symbols: Iterable[Symbol]) -> Tests:
         for name in tests_at(test.path).get(test, ()) if test.number else ():
             found.setdefault(name, ReachingTest(name, test, "calls", hops))
     return Tests(list(found.values()), reach.truncated)
+
+
+def _is_by_name(path: str) -> bool:
+    return language_of(path) in named.LANGUAGES
 
 
 def importing_files(index: Index, paths: set[str]) -> dict[str, int]:
@@ -144,7 +153,9 @@ def _loaded_with(index: Index, path: str) -> list[str]:
 @query
 def tests_in(index: Index, path: str) -> dict[Symbol, list[str]]:
     """The tests that a file defines, with their ids. A method has one id for each class here that runs it."""
-    facts = index.facts(path) if index.provenance(path) == "test" else None
+    is_test_file = index.provenance(path) == "test"
+    # Rust keeps unit tests in the file that they test.
+    facts = index.facts(path) if is_test_file or path.endswith(".rs") else None
     if facts is None:
         return {}
     if facts.language == "python":
@@ -156,7 +167,7 @@ def tests_in(index: Index, path: str) -> dict[Symbol, list[str]]:
         for number, definition in enumerate(facts.definitions)
         if "test" in definition.modifiers
     }
-    return found or {Symbol(path, 0): [path]}
+    return found or ({Symbol(path, 0): [path]} if is_test_file else {})
 
 
 def _go_package(index: Index, path: str) -> str:

@@ -1,5 +1,10 @@
 """An answer says what it leaves out."""
 
+from index.actions import repository_index
+from index.queries.graph import impact
+from index.queries.symbols import definitions
+from patchdiff.ledger.models import Repository
+
 FILES = {
     "go.mod": "module farm\n",
     "can.go": "package farm\ntype W interface{ Wet() }\ntype Can struct{}\n"
@@ -20,3 +25,21 @@ def test_notes_name_what_is_not_followed(project, agent):
     assert "not followed further: 1" in notes("impact", symbol="A.dig", depth=2)
     assert "not followed" not in notes("impact", symbol="guess", depth=2)
     assert "Files ending in .vue are not indexed" in notes("references", symbol="above")
+
+
+def test_a_walk_that_ran_out_of_time_is_cut_and_not_kept(project):
+    name = project({"a.py": "def a(): ...\ndef b(): a()\ndef c(): b()\n"}, tested=False).name
+    index = repository_index(Repository.objects.get(name=name))
+    cut, whole = (impact(index, definitions(index, "a"), 2, seconds) for seconds in (-1, 60))
+    assert [(len(one.affected), one.truncated) for one in (cut, whole)] == [(1, True), (2, False)]
+
+
+def test_tests_in_languages_matched_by_name(project, agent):
+    files = {
+        "src/lib.rs": "fn rake() {}\n#[test]\nfn rakes() { rake(); }\n",
+        "src/main/java/A.java": "class A { void sow() {} }\n",
+        "src/test/java/ATest.java": "class ATest { @Test void sows() { new A().sow(); } }\n",
+    }
+    route = f"/repos/{project(files, tested=False).name}/index/tests"
+    found = [row["id"] for symbol in ("rake", "sow") for row in agent.get(route, symbol=symbol)["results"]]
+    assert found == ["src/lib.rs::rakes", "src/test/java/ATest.java::ATest.sows"]
