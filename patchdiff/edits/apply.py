@@ -59,9 +59,9 @@ def _check_guards(draft: Draft, operation: Operation, version: int) -> None:
     if operation.expected_current_hash is not None and operation.expected_current_hash.lower() != current:
         raise Conflict("target_hash_mismatch", f"{path} does not have the expected hash.", reread, **state)
     if operation.expected_scope_hash is not None and operation.expected_scope_hash.lower() != _scope_hash(
-        start, operation
+        start, operation, version
     ):
-        message = f"`{operation.symbol[:200]}` in {path} has changed since you read it."
+        message = f"`{operation.symbol[:200]}` in {path} has changed or gone since you read it."
         advice = "Read the scope again, redo the edit on what it holds now, and send its new `scope_hash`."
         raise Conflict("scope_hash_mismatch", message, advice, symbol=operation.symbol[:200], **state)
     guards = (operation.expected_target_version, operation.expected_current_hash, operation.expected_scope_hash)
@@ -74,11 +74,17 @@ def _check_guards(draft: Draft, operation: Operation, version: int) -> None:
         )
 
 
-def _scope_hash(file: File | None, operation: Operation) -> str | None:
+def _scope_hash(file: File | None, operation: Operation, version: int) -> str | None:
     if file is None:
         return None
     text = require_text(operation.path, file.content).text
-    return scope_hash(text, Outline(operation.path, text).select(operation.symbol, operation.kind))
+    try:
+        return scope_hash(text, Outline(operation.path, text).select(operation.symbol, operation.kind))
+    except Refusal as refusal:
+        # In a file that no one has edited, the name is wrong and not stale.
+        if refusal.code == "symbol_not_found" and version:
+            return None
+        raise
 
 
 def _mode(operation: Operation, otherwise: str) -> str:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from patchdiff.ledger.checkpoints import Layer, layers
+from patchdiff.ledger.snapshots import difference
 from patchdiff.trail.chain import events_of_change
 from review.conversation.feedback import VERDICTS
 from review.pages.shown import Shown
@@ -62,7 +64,13 @@ class Moment(NamedTuple):
 
 
 def context(shown: Shown) -> dict[str, Any]:
-    return {"moments": moments(shown, MAX_MOMENTS), "most": MAX_MOMENTS}
+    return {"moments": moments(shown, MAX_MOMENTS), "most": MAX_MOMENTS, "layers": _layers(shown)}
+
+
+def _layers(shown: Shown) -> list[tuple[Layer, list[str]]]:
+    """Each with the paths that it changed."""
+    found = layers(shown.change.overlay)
+    return [(layer, sorted(difference(layer.start, layer.checkpoint.snapshot))) for layer in found]
 
 
 def moments(shown: Shown, most: int) -> list[Moment]:
