@@ -31,7 +31,10 @@ def _resume_text(found: dict[str, Any]) -> str:
     verification = found["verification"] or {"layers": [], "findings": []}
     parts = {
         "Goal": found["goal"].splitlines(),
-        "Capabilities": [f"{c['id']} {c['status'].replace('_', ' ')}: {c['claim']}" for c in found["capabilities"]],
+        "Capabilities": [
+            f"{one['id']} {one['status'].replace('_', ' ')}, {one['proof'] or 'not verified'}: {one['claim']}"
+            for one in found["capabilities"]
+        ],
         "Still to edit": [
             f"{action['path']} {action['symbol']}" for one in found["capabilities"] for action in one["remaining"]
         ],

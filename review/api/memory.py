@@ -20,6 +20,7 @@ from review.api.conversation import Thread, threads_json
 from review.api.plans import AssessedPlan, PlanAction, plan_json
 from review.changes.models import Change as ChangeRow
 from review.changes.queries import change_numbered
+from review.changes.revisions import shown_revision
 from review.conversation.queries import threads_of
 from review.decisions.gate import open_findings
 from review.memory import actions, models
@@ -29,6 +30,8 @@ from review.memory.next_action import next_action
 from review.plans.assessment import current_assessment
 from review.plans.demands import unmet_by
 from review.plans.progress import Progress, progress_of
+from review.proof.record import CapabilityProof
+from review.proof.stored import proof_of
 from review.verify.models import Finding, Status, Verification
 
 MAX_LISTED = 100
@@ -57,6 +60,10 @@ class CapabilityProgress(Shape):
     id = serializers.CharField()
     claim = serializers.CharField()
     status = serializers.ChoiceField(["not_started", "in_progress", "written"], help_text="Of its code, not its proof.")
+    proof = serializers.ChoiceField(
+        ["proven", "weak", "unproven", "failing"], allow_null=True, help_text="Null unless these edits are verified."
+    )
+    proof_reason = serializers.CharField(allow_null=True)
     hunks = serializers.IntegerField()
     remaining = PlanAction(many=True, help_text="Its actions that have no hunk yet.")
 
@@ -141,6 +148,8 @@ def resume(request: Request, id: int) -> Response:
     assessment, stop, verification = current_assessment(change), open_stop(change), _last_verdict(change)
     shown, plan = change_json(request, change), plan_json(change, change.plan, assessment)
     progress = progress_of(assessment.plan, assessment.hunks)
+    is_current = verification and verification.revision == shown_revision(change)
+    proofs = {one.capability.id: one for one in proof_of(verification if is_current else None).capabilities}
     findings = open_findings(verification) if verification else []
     threads = [thread for thread in threads_of(actor, change) if thread.is_blocking]
     questions = list(open_ambiguities(change)[:MAX_LISTED])
@@ -160,7 +169,7 @@ def resume(request: Request, id: int) -> Response:
         | shown
         | {
             "plan": plan,
-            "capabilities": [_progress_json(one) for one in progress if one.capability],
+            "capabilities": [_progress_json(one, proofs.get(one.capability.id)) for one in progress if one.capability],
             "layers": _layers_json(change),
             "verification": verification and _verification_json(verification, findings),
             "open_questions": [ambiguity_json(question) for question in questions],
@@ -177,9 +186,10 @@ def _last_verdict(change: ChangeRow) -> Verification | None:
     return verifications.select_related("revision").order_by("pk").last()
 
 
-def _progress_json(progress: Progress) -> dict[str, Any]:
+def _progress_json(progress: Progress, proof: CapabilityProof | None) -> dict[str, Any]:
     assert progress.capability
-    named = {"id": progress.capability.id, "claim": progress.capability.claim, "status": progress.status}
+    named: dict[str, Any] = {"id": progress.capability.id, "claim": progress.capability.claim, "status": progress.status}
+    named |= {"proof": proof and proof.status, "proof_reason": proof and proof.reason}
     return named | {"hunks": len(progress.hunks), "remaining": msgspec.to_builtins(progress.remaining)}
 
 

@@ -252,6 +252,8 @@ def test_an_answer_holds_until_the_code_changes(answer, code, expected):
 
 
 SHIM = """
+from tools.globals import OLD
+
 def __getattr__(name):
     if name in {'spade'}:
         return globals()[f'_{name}']
@@ -266,6 +268,11 @@ test_a_module_with_its_own_getattr = table(
         "it supplies the name": (
             {"soil.py": [(DIG, ""), ("'spade'", "'spade', 'dig'")]},
             "ambiguous_reference confirm",
+        ),
+        "it may supply an imported name": (
+            {"soil.py": [(DIG, ""), ("{'spade'}", "OLD")]},
+            "ambiguous_reference confirm use.py:1",
+            {"base": {"use.py": "from soil import dig\n\ndig()\n"}},
         ),
         "it may supply any": ({"soil.py": [(DIG, ""), ("{'spade'}", "OLD")]}, "ambiguous_reference confirm"),
     },

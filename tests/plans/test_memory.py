@@ -33,6 +33,11 @@ def test_a_new_agent_can_take_over(project, agent, client_for):
     found = change.get("/resume")
     assert [question["text"] for question in found["open_questions"]] == ["Half up or half even?"]
     assert found["next_action"].endswith("Half up or half even?")
+    change.post("/submit")
+    change.verdict()
+    assert [one["proof"] for one in change.get("/resume")["capabilities"]] == ["unproven", "unproven"]
+    change.edit(match(CART, "set(prices)", "prices", 2))
+    assert [one["proof"] for one in change.get("/resume")["capabilities"]] == [None, None]
 
 
 def test_an_overlap_shows_on_both_until_one_closes(project, agent):

@@ -49,7 +49,8 @@ def dangling(change: ChangeView, site: Site) -> Concern | None:
     if not is_missing and not altered(change).gone and not broken_imports(change) and now.reason not in DANGLING:
         return None
     twin = twin_of(change, site)
-    if site.entry:
+    # A module that makes names when it runs may still have what is imported from it, so that is a doubt.
+    if site.entry and now.reason != Reason.UNKNOWN_RECEIVER:
         return _in_import(change, site, twin) if now.reason == Reason.MISSING_MEMBER else None
     if twin and twin.resolution.reason in DANGLING:
         return None
