@@ -1,6 +1,7 @@
 """Applying a suggested edit."""
 
 from patchdiff.accounts.access import Actor
+from patchdiff.credentials import MASK
 from patchdiff.edits.text import require_text, split_lines
 from patchdiff.errors import Conflict, Refusal
 from patchdiff.ledger.overlays import changed_files, read_target
@@ -52,6 +53,9 @@ def _proposal(change: Change, comment: Comment) -> Proposal:
     target, file = read_target(change.overlay, path)
     lines = split_lines(require_text(path, file.content).text)
     text = "".join(f"{new}\n" for new in suggested[0])
+    if MASK * 4 in text and MASK * 4 not in "".join(lines[line - 1 : end_line]):
+        advice = "Suggest it again, with the credential read from the environment."
+        raise Refusal("suggestion_invalid", "The suggestion still holds the dots that hide a credential.", advice)
     lines[line - 1 : end_line] = [text if lines[end_line - 1].endswith("\n") else text.removesuffix("\n")]
     operation = {"op": "modify_file", "path": path, "text": "".join(lines), "expected_current_hash": target.blob}
     return Proposal(f"Apply {comment.author.name}'s suggestion to {path}", [operation])

@@ -44,11 +44,6 @@ class Card(NamedTuple):
         ]
 
     @property
-    def candidates(self) -> list[tuple[dict[str, Any], list[str]]]:
-        """Each with the pieces of its problem, of which every second one is code."""
-        return [(found, (found["problem"] or "").split("`")) for found in self.item.candidates]
-
-    @property
     def listed(self) -> list[tuple[Ambiguity, str]]:
         return [(other, dict(other.code).get(other.line, "").strip()) for other in self.alike[:MAX_ALIKE]]
 

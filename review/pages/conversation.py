@@ -8,8 +8,10 @@ from django_htmx.http import reswap, retarget, trigger_client_event
 
 from patchdiff.accounts.access import Actor
 from patchdiff.accounts.authentication import signed_in
+from patchdiff.credentials import redacted
 from patchdiff.edits.files import File
 from patchdiff.errors import Refusal
+from patchdiff.ledger.blobs import read_blob
 from patchdiff.ledger.overlays import file_of
 from patchdiff.web.pages import go_to
 from patchdiff.web.rest import read
@@ -122,5 +124,8 @@ def suggest(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     anchor = _anchor(shown)
     if not anchor.get("quote") or anchor["side"] != "new":
         raise Refusal("suggestion_invalid", "Only new lines can be edited.", "Choose lines on the right side.")
-    text = f"{request.POST.get('body', '').rstrip()}\n\n{suggestion_block(anchor['quote'])}".lstrip()
+    # The whole file, since a line from the middle of a private key is not recognised alone.
+    lines = redacted("\n".join(text_lines(read_blob(anchor["blob"], anchor["path"])))).split("\n")
+    block = suggestion_block(lines[anchor["line"] - 1 : anchor["end_line"]])
+    text = f"{request.POST.get('body', '').rstrip()}\n\n{block}".lstrip()
     return HttpResponse(shown.render("comment_text", text=text, is_focused=True))

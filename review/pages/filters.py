@@ -1,5 +1,7 @@
 """Template filters for text that comes from people, agents and repositories."""
 
+import re
+
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
@@ -24,6 +26,13 @@ def markdown(text: str, thread: Thread | None = None) -> SafeString:
 def visible(text: str) -> SafeString:
     """A path or a line of code, with its invisible characters spelled out."""
     return mark_safe(text_html(redacted(text)[:MAX_SHOWN_CHARACTERS]))
+
+
+@register.filter
+def with_code(text: str) -> SafeString:
+    """One of the server's own sentences, in which backticks enclose code. Nothing else in it is markup."""
+    pieces = map(text_html, re.split(r"`([^`\n]+)(?:`|(?<=…)$)", redacted(str(text))))
+    return mark_safe("".join(f"<code>{piece}</code>" if number % 2 else piece for number, piece in enumerate(pieces)))
 
 
 @register.filter

@@ -62,6 +62,15 @@ def assessment_of(revision: Revision) -> Assessment:
     return found
 
 
+def plan_and_hunks(revision: Revision) -> tuple[Plan, list[Hunk]]:
+    """For what should not wait for the risk, which takes seconds in a large repository."""
+    if row := StoredAssessment.objects.filter(revision=revision).first():
+        return msgspec.convert(row.document, Assessment)[:2]
+    change, files = revision.change, files_of(revision)
+    policy, plan = policy_from(change.repository.policy), declared_plan(revision)
+    return _assess(change, revision.base, revision.snapshot, files, plan, policy, with_risk=False)[:2]
+
+
 def current_assessment(change: Change) -> Assessment:
     """Of the latest revision or, for a draft, of its files and of all that its plan has still to do."""
     with locked(change):
@@ -79,13 +88,20 @@ def current_assessment(change: Change) -> Assessment:
 
 
 def _assess(
-    change: Change, base: str, snapshot: str, files: list[ChangedFile], declared: Plan | None, policy: Policy
+    change: Change,
+    base: str,
+    snapshot: str,
+    files: list[ChangedFile],
+    declared: Plan | None,
+    policy: Policy,
+    with_risk: bool = True,
 ) -> Assessment:
     def work(view: ChangeView) -> Assessment:
         hunks = hunks_of(view, tags_in(change.overlay, base, files))
         plan = declared or derived_plan(view, hunks, change.title, _intents(change), _tests(after, files))
         old_paths = {file.path: file.old_path for file in files}
-        return Assessment(plan, assigned(hunks, plan, old_paths), risk_of_code(view, hunks, before))
+        risk = risk_of_code(view, hunks, before) if with_risk else unknown_risk("it was not asked for")
+        return Assessment(plan, assigned(hunks, plan, old_paths), risk)
 
     try:
         before, after = index_of(base), index_of(snapshot)

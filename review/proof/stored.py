@@ -2,7 +2,7 @@
 
 import msgspec
 
-from review.plans.assessment import assessment_of
+from review.plans.assessment import plan_and_hunks
 from review.policy import policy_from
 from review.proof.claims import declared_tests, hunks_for, named, test_files_among, written_tests
 from review.proof.judging import Whole, dangling_among, judge
@@ -34,8 +34,8 @@ def proof_of(verification: Verification | None) -> Proof:
 
 def _without_layer(verification: Verification) -> Proof:
     """Where the layer did not run, the findings still say which capabilities fail."""
-    assessment, findings = assessment_of(verification.revision), list(verification.findings.all())
-    plan, hunks, tests = assessment.plan, assessment.hunks, verification.tests
+    plan, hunks = plan_and_hunks(verification.revision)
+    findings, tests = list(verification.findings.all()), verification.tests
     failed = {
         found.details["test"]: Result(FAILURES[found.code], path=found.path)
         for found in findings

@@ -1,10 +1,13 @@
 """The checks as an agent and a reviewer meet them."""
 
 import hashlib
+import re
 
 from click.testing import CliRunner
+from playwright.sync_api import expect
 
 from patchdiff.cli import commands
+from review.pages.filters import with_code
 from tests.support.api import codes, create, delete, match, refusal, rename
 
 FILES = {
@@ -69,3 +72,16 @@ def test_a_credential_blocks_and_is_on_no_page(project, agent, lead_page):
     for section in ("", "/findings"):
         lead_page.goto(change.get()["url"] + section)
         assert "•" * 36 in lead_page.content() and token[4:12] not in lead_page.content()
+    lead_page.goto(change.get()["url"])
+    assert lead_page.locator(".finding summary code").all_inner_texts() == ["test_vat"]
+    lead_page.locator('[id$="R6"]').first.click()
+    lead_page.get_by_role("button", name="Suggest an edit").click()
+    expect(lead_page.get_by_role("textbox", name="Comment")).to_have_value(re.compile("return '.*•{36}'"))
+    lead_page.get_by_role("button", name="Send now").click()
+    lead_page.get_by_role("button", name="Apply suggestion").click()
+    expect(lead_page.get_by_text("dots that hide a credential")).to_be_visible()
+
+
+def test_only_backticks_are_markup_in_a_finding():
+    assert with_code("<b> `a<b` and ` alone") == "&lt;b&gt; <code>a&lt;b</code> and ` alone"
+    assert with_code("Cut `sho…") == "Cut <code>sho…</code>"
