@@ -4,8 +4,10 @@ import contextlib
 import hashlib
 import itertools
 import json
+import math
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -16,8 +18,11 @@ from typing import NamedTuple
 from benchmarks.harness import DOWNLOADS, pypi_source
 from review.proof.mutants import mutants_of, mutated
 
-# Each project's version, and what its tests need beside pytest.
-PROJECTS = {"click": ("8.5.1", []), "jinja2": ("3.1.6", ["trio"])}
+# Each project's version, what its tests need beside pytest, and the processor time after which a run counts as hung.
+PROJECTS = {"click": ("8.5.1", [], 25), "jinja2": ("3.1.6", ["trio"], 10)}
+# pytest's exit codes for a failed test, a file that cannot be collected, and a conftest.py that cannot be loaded.
+FAILING = (1, 2, 4)
+TESTMON = ("--testmon", "--testmon-forceselect")
 # Python takes a compiled file for current if its source has the same size and second.
 seconds_of_writing = itertools.count(1_000_000_000)
 
@@ -29,27 +34,34 @@ class Fault(NamedTuple):
     content: bytes
 
 
+class Caught(NamedTuple):
+    fault: Fault
+    # Infinite if pytest-testmon misses it.
+    testmon_seconds: float
+
+
 class Bare(NamedTuple):
     """A copy of the project in which pytest runs without PatchDIFF."""
 
     root: Path
     python: Path
 
-    def pytest(self, *arguments: str, testmon: bool = False, timeout: float | None = None) -> tuple[int | None, float]:
+    def pytest(self, *arguments: str, testmon: bool = False, limit: int = 600) -> tuple[int | None, float]:
+        return self.run("pytest", "-q", *arguments, testmon=testmon, limit=limit)
+
+    def run(self, *module: str, testmon: bool = False, limit: int = 600) -> tuple[int | None, float]:
         """The exit code, or None after the timeout; and the seconds."""
         folders = [self.root / "src", *([self.python.parents[1] / "testmon"] if testmon else [])]
         variables = os.environ | {"PYTHONPATH": ":".join(map(str, folders))}
-        command, started = [str(self.python), "-m", "pytest", "-q", *arguments], time.perf_counter()
+        # Compiling everything anew for each run would flatter us.
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)
+        command = ["prlimit", f"--data={2 << 30}", f"--cpu={limit}", str(self.python), "-m", *module]
+        started, timeout = time.perf_counter(), limit * max(os.getloadavg()[0], 1)
         code = None
         with contextlib.suppress(subprocess.TimeoutExpired):
             quiet = {"stdin": subprocess.DEVNULL, "capture_output": True}
             code = subprocess.run(command, cwd=self.root, env=variables, timeout=timeout, **quiet).returncode
         return code, time.perf_counter() - started
-
-    def red_tests(self) -> list[str]:
-        self.pytest()
-        failed = self.root / ".pytest_cache/v/cache/lastfailed"
-        return list(json.loads(failed.read_text())) if failed.exists() else []
 
     @contextlib.contextmanager
     def having(self, fault: Fault) -> Iterator[None]:
@@ -67,27 +79,65 @@ def _write(file: Path, content: bytes) -> None:
     os.utime(file, (second := next(seconds_of_writing), second))
 
 
+def environment_with(label: str, needs: list[str]) -> Path:
+    """The interpreter of a virtual environment that is kept between runs."""
+    folder = DOWNLOADS / label
+    if not (folder / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+        _install(folder / "bin/python", *needs)
+        (folder / "ready").touch()
+    return folder / "bin/python"
+
+
+def _install(python: Path, *arguments: str) -> None:
+    subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", "-q", *arguments], check=True)
+
+
 def environment_of(name: str) -> Path:
     """The interpreter. pytest-testmon lies beside its packages, so that only its own runs load it."""
-    version, needs = PROJECTS[name]
-    folder = DOWNLOADS / f"selection-{name}-{version}"
-    if not (folder / "testmon").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        install = [str(folder / "bin/python"), "-m", "pip", "install", "-q"]
-        subprocess.run([*install, f"{name}=={version}", "pytest<9", *needs], check=True)
-        subprocess.run(
-            [*install, "--no-deps", "--target", folder / "testmon", "pytest-testmon", "coverage"], check=True
-        )
-    return folder / "bin/python"
+    version, needs, _ = PROJECTS[name]
+    python = environment_with(f"selection-{name}-{version}", [f"{name}=={version}", "pytest<9", *needs])
+    if not (beside := python.parents[1] / "testmon").exists():
+        _install(python, "--no-deps", "--target", str(beside), "pytest-testmon", "coverage")
+    return python
 
 
 def source_of(name: str) -> Path:
     return pypi_source(name, PROJECTS[name][0])
 
 
-def caught_faults(name: str, bare: Bare, green: list[str], seed: int, timeout: float) -> Iterator[Fault]:
-    """In the seed's order. Whether the suite catches each is kept between runs; one that hangs it is left out."""
-    kept = DOWNLOADS / f"selection-{name}-{PROJECTS[name][0]}.json"
+class Learned(NamedTuple):
+    # The arguments that leave out what fails without any fault.
+    green: list[str]
+    # The statements that the whole suite never runs, by coverage.py. Trying a fault on each would be slow.
+    unreached: set[tuple[str, int]]
+    testmon: dict[str, bytes]
+
+
+def learn(name: str, bare: Bare) -> Learned:
+    """It is kept beside the project's environment."""
+    kept, failed = bare.python.parents[1] / "learned", bare.root / ".pytest_cache/v/cache/lastfailed"
+    if not (kept / "red.json").exists():
+        kept.mkdir(exist_ok=True)
+        bare.run("coverage", "run", "--rcfile=/dev/null", "--source=src", "-m", "pytest", testmon=True)
+        bare.run("coverage", "json", "--rcfile=/dev/null", "-o", str(kept / "lines.json"), testmon=True)
+        (kept / "red.json").write_text(failed.read_text() if failed.exists() else "{}")
+    green = [f"--deselect={test}" for test in json.loads((kept / "red.json").read_text())]
+    if not (kept / ".testmondata").exists():
+        assert bare.pytest(*TESTMON, *green, testmon=True)[0] == 0, f"{name}'s suite fails under pytest-testmon"
+        for file in bare.root.glob(".testmondata*"):
+            shutil.copy(file, kept)
+    files = json.loads((kept / "lines.json").read_text())["files"]
+    unreached = {(path, line) for path, file in files.items() for line in file["missing_lines"]}
+    return Learned(green, unreached, {file.name: file.read_bytes() for file in kept.glob(".testmondata*")})
+
+
+def caught_faults(name: str, bare: Bare, learned: Learned, seed: int) -> Iterator[Caught]:
+    """In the seed's order. The whole suite runs only where none of pytest-testmon's choice from it fails.
+
+    What it says is kept between runs. A fault that hangs it is left out.
+    """
+    kept, limit = bare.python.parents[1] / "learned/verdicts.json", PROJECTS[name][2]
     verdicts = json.loads(kept.read_text()) if kept.exists() else {}
     sources = {str(file.relative_to(bare.root)): file.read_bytes() for file in sorted(bare.root.glob("src/**/*.py"))}
     mutants = [mutant for path, content in sources.items() for mutant in mutants_of(path, content)]
@@ -95,9 +145,16 @@ def caught_faults(name: str, bare: Bare, green: list[str], seed: int, timeout: f
     for mutant in mutants:
         fault = Fault(mutant.path, mutant.line, mutant.kind, mutated(sources[mutant.path], mutant))
         key = hashlib.sha256(fault.content).hexdigest()
-        if key not in verdicts:
-            with bare.having(fault):
-                verdicts[key] = bare.pytest("-x", *green, timeout=timeout)[0] not in (0, None)
-            kept.write_text(json.dumps(verdicts))
-        if verdicts[key]:
-            yield fault
+        if (fault.path, fault.line) in learned.unreached or verdicts.get(key) is False:
+            continue
+        for file in bare.root.glob(".testmondata*"):
+            file.unlink()
+        for path, content in learned.testmon.items():
+            (bare.root / path).write_bytes(content)
+        with bare.having(fault):
+            code, seconds = bare.pytest("-x", *TESTMON, *learned.green, testmon=True, limit=limit)
+            if code not in FAILING and key not in verdicts:
+                verdicts[key] = bare.pytest("-x", *learned.green, limit=limit)[0] in FAILING
+                kept.write_text(json.dumps(verdicts))
+        if code in FAILING or verdicts[key]:
+            yield Caught(fault, seconds if code in FAILING else math.inf)

@@ -1,47 +1,78 @@
-"""What a verification adds to the time of the same tests run bare: python -m benchmarks.verification"""
+"""What a verification adds to the time of the same tests run bare: python -m benchmarks.verification [NAME ...]"""
 
 import itertools
+import os
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.harness import checkout, installation, pypi_source, seconds
+from benchmarks.selection import await_coverage
+from benchmarks.selection_faults import environment_with
 from tests.support.api import Api, modify
 from tests.support.installation import Installation
 
 AT_MOST = 1.5
-TIMES = 7
-# Each project's version, what its tests need, its test command, and the file that the changes edit.
+TIMES = 5
+
+
+class Project(NamedTuple):
+    version: str
+    needs: list[str]
+    command: str
+    # The folder that an editable install puts on the import path.
+    sources: str
+    edited: str
+
+
 PROJECTS = {
-    "click": ("8.5.1", ["pytest"], "python -m pytest -q", "src/click/utils.py"),
-    "Django": ("5.2", [], "python tests/runtests.py --parallel 1 basic lookup", "django/utils/text.py"),
+    "click": Project("8.5.1", ["pytest<9"], "python -m pytest -q", "src", "src/click/utils.py"),
+    "Django": Project(
+        "5.2",
+        ["asgiref", "sqlparse"],
+        "python tests/runtests.py --parallel 1 basic lookup",
+        ".",
+        "django/utils/text.py",
+    ),
 }
 
 
-def measure(server: Installation, name: str) -> None:
-    version, needs, command, path = PROJECTS[name]
-    with checkout(pypi_source(name, version)) as root:
-        python = root / ".venv/bin/python"
-        subprocess.run([sys.executable, "-m", "venv", root / ".venv"], check=True)
-        (root / ".git/info/exclude").write_text(".venv\n__pycache__\n.pytest_cache\n")
-        subprocess.run([python, "-m", "pip", "install", "-q", "-e", root, *needs], check=True)
+def measure(server: Installation, agent: Api, name: str) -> None:
+    project, repository = PROJECTS[name], name.lower()
+    python = environment_with(f"verification-{name}", project.needs)
+    variables = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+    with checkout(pypi_source(name, project.version)) as root:
+        (root / ".git/info/exclude").write_text("__pycache__\n.pytest_cache\n")
+        [packages] = python.parents[1].glob("lib/*/site-packages")
+        (packages / "editable.pth").write_text(f"{(root / project.sources).resolve()}\n")
         # Proof runs tests again, so with it the two sides would not run the same.
-        policy = ("--test-command", command, "--proof", "off")
-        server.cli("repo", "add", root, "--name", name.lower(), *policy).check_returncode()
-        agent, numbers = Api(server.url, server.token("agent", "agent")), itertools.count()
+        policy = ("--python", python, "--test-command", project.command, "--proof", "off")
+        server.cli("repo", "add", root, "--name", repository, *policy).check_returncode()
+        await_coverage(agent, repository, project.edited)
+        numbers = itertools.count()
 
         def verified() -> float:
-            change = agent.open(name.lower())
-            change.edit(modify(path, f"{Path(root, path).read_text()}\n\nCOUNT = {next(numbers)}\n"))
-            taken = seconds(change.verify)
-            while (verdict := change.verdict())["status"] in ("queued", "running"):
-                continue
-            assert verdict["tests"]["ran"] and verdict["status"] != "failed", verdict
+            change = agent.open(repository)
+            text = f"{Path(root, project.edited).read_text()}\n\nCOUNT = {next(numbers)}\n"
+            change.edit(modify(project.edited, text))
+            # Past the client's check against the schema, which is no part of what is timed.
+            started = time.perf_counter()
+            agent.http.post(f"{change.path}/submit", json={}).raise_for_status()
+            verdict = {"status": "queued"}
+            while verdict["status"] in ("queued", "running"):
+                verdict = agent.http.get(f"{change.path}/verification", params={"wait": 60}).json()
+            taken = time.perf_counter() - started
+            assert verdict["status"] == "passed", verdict
+            layers = ", ".join(f"{layer['name']} {layer['seconds']}" for layer in verdict["layers"])
+            print(f"  {verdict['tests']['ran']} tests in {taken:.2f} s: {layers}", flush=True)
             return taken
 
         def bare() -> float:
-            return seconds(lambda: subprocess.run([python, *command.split()[1:]], cwd=root, capture_output=True))
+            command = [python, *project.command.split()[1:]]
+            return seconds(lambda: subprocess.run(command, cwd=root, env=variables, capture_output=True))
 
         # The first pair fills the caches of both.
         pairs = [(verified(), bare()) for _ in range(TIMES + 1)][1:]
@@ -52,5 +83,6 @@ def measure(server: Installation, name: str) -> None:
 
 if __name__ == "__main__":
     with installation() as running:
-        for project in sys.argv[1:] or PROJECTS:
-            measure(running, project)
+        client = Api(running.url, running.token("agent", "agent"))
+        for asked in sys.argv[1:] or PROJECTS:
+            measure(running, client, asked)

@@ -19,7 +19,8 @@ from review.verify.suite import Tested, prepare_suite, run_tests, suites_of
 from review.verify.toolchain import prepare_toolchain
 
 # About a tenth of a verification's share. At the very lowest, a worker that is always busy would never finish.
-LOW_PRIORITY = "renice $(($(nice) + 10)) -p $$ > /dev/null 2>&1"
+# Each run has a session of its own, and where Linux shares the processor by session, only that one's priority counts.
+LOW_PRIORITY = "{ renice $(($(nice) + 10)) -p $$; echo 10 > /proc/self/autogroup; } > /dev/null 2>&1"
 # A run's lines are all held in memory, and tracing makes it several times slower.
 TESTS_PER_RUN, SECONDS_PER_RUN = 2500, 60
 
