@@ -5,31 +5,45 @@ from functools import wraps
 from typing import Any, Concatenate, cast
 from urllib.parse import urlencode
 
+from django.contrib.auth import logout
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django_htmx.http import HttpResponseClientRedirect
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
-from patchdiff.accounts.access import Actor
-from patchdiff.accounts.models import Account
-from patchdiff.accounts.tokens import actor_of_token
+from patchdiff.accounts import rates
+from patchdiff.accounts.access import Actor, require_within_token
+from patchdiff.accounts.models import Account, Token
+from patchdiff.accounts.tokens import actor_with, usable_token
 from patchdiff.errors import Unauthenticated
 
-# A session that began with a token may do only what that token may.
-SESSION_GRANT = "grant"
+# A session that began with a token may do only what that token may, and ends with it.
+SESSION_TOKEN = "token"
+# Where the request's log line finds who sent it.
+ACTOR_NAME = "patchdiff.actor"
+
+
+def bearer_secret(request: HttpRequest) -> str:
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
+
+
+def bearer_actor(request: HttpRequest) -> Actor:
+    try:
+        token = usable_token(bearer_secret(request))
+    except Unauthenticated:
+        rates.count_unknown_token(request)
+        raise
+    request.META[ACTOR_NAME] = token.grant.account.name
+    rates.count_call(request, token.pk)
+    require_within_token(token, request.method or "", request.resolver_match.route if request.resolver_match else "")
+    return actor_with(token)
 
 
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[Account, Actor]:
-        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        actor = actor_of_token(secret.strip()) if scheme.lower() == "bearer" else None
-        if actor is None:
-            raise Unauthenticated(
-                "unauthenticated",
-                "The token is not known." if secret else "The request has no token.",
-                "Send `Authorization: Bearer TOKEN`. On the server, `patchdiff token create` makes one.",
-            )
+        actor = bearer_actor(request._request)
         return actor.account, actor
 
 
@@ -45,17 +59,30 @@ def actor_of(request: Request) -> Actor:
     return cast(Actor, request.auth)
 
 
+def _session_actor(request: HttpRequest) -> Actor | None:
+    if not isinstance(request.user, Account):
+        return None
+    if number := request.session.get(SESSION_TOKEN):
+        token = Token.objects.select_related("grant__account").filter(pk=number).first()
+        actor = actor_with(token) if token and token.status == "active" else None
+    else:
+        grants = tuple(request.user.grants.all())
+        actor = Actor(request.user, grants) if grants else None
+    if actor is None:
+        logout(request)
+    return actor
+
+
 def signed_in(view: Callable[Concatenate[HttpRequest, Actor, ...], HttpResponse]) -> Callable[..., HttpResponse]:
     """Hand a page's view its actor, or send the visitor to sign in."""
 
     @wraps(view)
     def page(request: HttpRequest, /, **arguments: Any) -> HttpResponse:
-        if not isinstance(request.user, Account):
+        if (actor := _session_actor(request)) is None:
             if request.headers.get("HX-Request"):
                 return HttpResponseClientRedirect("/sign-in")
             return HttpResponseRedirect(f"/sign-in?{urlencode({'next': request.get_full_path()})}")
-        only = request.session.get(SESSION_GRANT)
-        grants = tuple(grant for grant in request.user.grants.all() if only in (None, grant.pk))
-        return view(request, Actor(request.user, grants), **arguments)
+        request.META[ACTOR_NAME] = actor.name
+        return view(request, actor, **arguments)
 
     return page

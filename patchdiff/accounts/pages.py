@@ -7,43 +7,55 @@ from django.urls import path
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET, require_POST
 
-from patchdiff.accounts.authentication import SESSION_GRANT
-from patchdiff.accounts.models import Account
-from patchdiff.accounts.tokens import actor_of_token, redeem_sign_in_link
+from patchdiff.accounts import rates, team_pages
+from patchdiff.accounts.authentication import SESSION_TOKEN
+from patchdiff.accounts.models import Account, Token
+from patchdiff.accounts.tokens import redeem_sign_in_link, usable_token
+from patchdiff.errors import Unauthenticated
 from patchdiff.trail.chain import record
 
 
-def _start_session(request: HttpRequest, account: Account, grant: int | None) -> HttpResponse:
+def _start_session(request: HttpRequest, account: Account, token: Token | None) -> HttpResponse:
     login(request, account)
-    request.session[SESSION_GRANT] = grant
-    record("signed_in", account.name, by="token" if grant else "link")
+    request.session[SESSION_TOKEN] = token and token.pk
+    record("signed_in", account.name, by="token" if token else "link", token=token and token.pk)
     wanted = request.GET.get("next", "")
     is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
     return HttpResponseRedirect(wanted if is_ours else "/")
 
 
-def _form(request: HttpRequest, problem: str = "") -> HttpResponse:
-    return render(request, "accounts/sign_in.html", {"problem": problem}, status=401 if problem else 200)
+def _refused(request: HttpRequest, problem: str) -> HttpResponse:
+    rates.count_failed_sign_in(request)
+    return render(request, "accounts/sign_in.html", {"problem": problem}, status=401)
 
 
 def sign_in(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
-        return _form(request)
-    actor = actor_of_token(request.POST.get("token", "").strip())
-    if actor is None:
-        return _form(request, "That token is not known. Check that you copied all of it.")
-    if actor.account.is_agent:
-        return _form(request, "That is an agent's token. Use a reviewer's or a lead's.")
-    return _start_session(request, actor.account, actor.grants[0].pk)
+        return render(request, "accounts/sign_in.html")
+    rates.allow_sign_in(request)
+    try:
+        token = usable_token(request.POST.get("token", "").strip())
+    except Unauthenticated as refusal:
+        is_unknown = refusal.code == "unauthenticated"
+        problem = "That token is not known. Check that you copied all of it."
+        return _refused(request, problem if is_unknown else f"{refusal.message} Ask a lead for a sign-in link.")
+    if token.grant.account.is_agent:
+        return _refused(request, "That is an agent's token. Use a reviewer's or a lead's.")
+    return _start_session(request, token.grant.account, token)
 
 
-@require_GET
-def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
+def _redeem(request: HttpRequest, secret: str) -> HttpResponse:
+    rates.allow_sign_in(request)
     if account := redeem_sign_in_link(secret):
         return _start_session(request, account, None)
     if request.user.is_authenticated:
         return HttpResponseRedirect("/")
-    return _form(request, "That link was already used, or has expired.")
+    return _refused(request, "That link was already used, or has expired.")
+
+
+def invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    """It takes a click, because chat and mail programs open the links that pass through them."""
+    return _redeem(request, secret) if request.method == "POST" else render(request, "accounts/invitation.html")
 
 
 @require_POST
@@ -54,6 +66,13 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("sign-in", sign_in, name="sign-in"),
-    path("sign-in/<str:secret>", sign_in_by_link),
+    path("sign-in/<str:secret>", require_GET(_redeem)),
+    path("invitation/<str:secret>", invitation),
     path("sign-out", sign_out, name="sign-out"),
+    path("team", team_pages.team_page, name="team"),
+    path("team/invitations", team_pages.invite, name="team-invite"),
+    path("team/roles/<int:grant>/remove", team_pages.remove_role, name="team-remove-role"),
+    path("team/agents/<int:agent>/owner", team_pages.change_owner, name="team-owner"),
+    path("team/tokens", team_pages.create_token, name="team-tokens"),
+    path("team/tokens/<int:token>/revoke", team_pages.revoke_token, name="team-revoke"),
 ]

@@ -14,6 +14,7 @@ from review.conversation.actions import send_drafts
 from review.conversation.queries import drafts_of
 from review.decisions.gate import changes_requested, open_findings, settle
 from review.decisions.models import Review, Verdict, Waiver
+from review.decisions.owners import require_not_owner
 from review.rounds.queries import new_since, revision_with
 from review.verify.jobs import cancel_verifications, queue_verification
 from review.verify.models import Finding
@@ -85,6 +86,7 @@ def _comment(actor: Actor, change: Change, digest: str, message: str) -> Review:
 def _approve(actor: Actor, change: Change, revision: Revision, message: str, waive: Collection[int]) -> Review:
     if wrote(actor, change):
         raise Forbidden("own_change", "No one approves a change that they wrote.", "Ask another reviewer.")
+    require_not_owner(actor, change)
     if changes_requested(revision):
         require_state(change, "approved", State.IN_REVIEW, State.APPROVED)
     verification = latest_verification(revision)

@@ -16,6 +16,7 @@ from review.changes.models import State
 from review.decisions.actions import review_change, wrote
 from review.decisions.gate import approvers, changes_requested
 from review.decisions.models import Verdict
+from review.decisions.owners import is_barred_owner
 from review.pages.shown import Shown
 
 
@@ -28,9 +29,11 @@ def standing(shown: Shown) -> dict[str, Any]:
     is_author, is_lead = wrote(shown.actor, change), may(shown.actor, Role.LEAD, change.repository.pk)
     can_be_waived = change.state == State.NEEDS_WORK and is_lead and not changes_requested(revision)
     awaits_me = change.state == State.IN_REVIEW and (shown.to_accept or shown.actor.name not in approvers(revision))
+    is_owner = is_barred_owner(shown.actor, change)
     return {
         "is_author": is_author,
-        "may_approve": bool(awaits_me or can_be_waived) and not is_author,
+        "is_owner": is_owner,
+        "may_approve": bool(awaits_me or can_be_waived) and not is_author and not is_owner,
         "may_request_changes": change.state != State.VERIFYING,
         "has_unresolved": any(thread.is_blocking for thread in shown.threads),
     }

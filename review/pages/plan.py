@@ -19,6 +19,7 @@ from review.api.plans import NewPlanReview
 from review.changes.queries import change_numbered
 from review.checks.plan import Action
 from review.decisions.models import Verdict
+from review.decisions.owners import is_barred_owner
 from review.memory.actions import resume_change
 from review.memory.claims import overlaps_of
 from review.pages.shown import Card, Shown
@@ -111,6 +112,7 @@ def context(shown: Shown) -> dict[str, Any]:
         "status": version and status_of(version),
         "plan_reviews": reviews_of(version) if version else (),
         "may_review": may_review,
+        "is_owner": may_review and is_barred_owner(shown.actor, change),
         "is_planner": may_review and is_planner(shown.actor, change),
         "has_code": bool(hunks),
         "groups": [items.group(progress) for progress in progress_of(plan, hunks)],

@@ -11,6 +11,7 @@ from review.conversation.actions import send_drafts
 from review.decisions.actions import review_change, wrote
 from review.decisions.gate import settle
 from review.decisions.models import Verdict
+from review.decisions.owners import require_not_owner
 from review.memory.claims import planned_claims, require_unclaimed
 from review.plans.models import PlanReview, PlanVersion
 from review.plans.versions import add_version, plan_digest
@@ -39,6 +40,8 @@ def review_plan(actor: Actor, change: Change, verdict: str, digest: str, message
         if verdict == Verdict.APPROVE and is_planner(actor, change):
             advice = "Ask another reviewer."
             raise Forbidden("own_change", "No one approves the plan of a change that they planned or wrote.", advice)
+        if verdict == Verdict.APPROVE:
+            require_not_owner(actor, change)
         review = PlanReview.objects.create(version=version, reviewer=actor.account, verdict=verdict, message=message)
         send_drafts(actor, change, None)
         note(

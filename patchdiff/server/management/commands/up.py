@@ -15,7 +15,7 @@ from django.core.management import call_command
 from django.db import DatabaseError, connection
 
 from patchdiff import home
-from patchdiff.accounts.tokens import create_sign_in_link
+from patchdiff.accounts.tokens import adopt_agents, create_sign_in_link
 from patchdiff.errors import Conflict
 from patchdiff.ledger.repositories import checkout_root
 from patchdiff.server import postgres
@@ -62,8 +62,9 @@ class Command(PlainCommand):
         if not settings.DATABASE_URL:
             supervisor.add(Service("database", postgres.start_postgres, postgres.STOP_SIGNAL))
         migrate()
-        connect_local_client(url)
         lead = first_lead()
+        connect_local_client(url)
+        adopt_agents(OPERATOR)
         link = url + create_sign_in_link(lead, OPERATOR)
         cleanup.enter_context(lock(READY_LOCK, wait=True))
         supervisor.add(Service("worker", _start_worker, signal.SIGTERM))
