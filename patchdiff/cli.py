@@ -21,7 +21,7 @@ SERVER_COMMANDS = {
     "worker": "Run one more worker, here or on another machine.",
     "doctor": "Say what is missing, and how to get it.",
     "repo": "Register repositories and set their policy.",
-    "token": "Create tokens and sign-in links.",
+    "token": "Create, list and revoke tokens, and print sign-in links.",
     "audit": "Check the trail and the log, or purge a leaked secret.",
     "dbshell": "Open psql on the ledger.",
 }

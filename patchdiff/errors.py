@@ -46,6 +46,12 @@ class TooLarge(Refusal):
     status = 413
 
 
+class TooFrequent(Refusal):
+    """`retry_after` in its details is the wait in seconds."""
+
+    status = 429
+
+
 class Unavailable(Refusal):
     status = 503
 

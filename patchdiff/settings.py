@@ -8,6 +8,7 @@ import dj_database_url
 from psycopg.conninfo import make_conninfo
 
 from patchdiff import home, limits
+from patchdiff.hosting import environment
 
 PACKAGE = Path(__file__).parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
@@ -15,10 +16,13 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 DEBUG = False
 SECRET_KEY = home.secret_key()
+# Where people reach the server, when a proxy stands before it.
+PATCHDIFF_PUBLIC_URL, _public_host = environment.public_address()
 ALLOWED_HOSTS = [
     "localhost",
     "127.0.0.1",
     "[::1]",
+    *_public_host.split(),
     *os.environ.get("PATCHDIFF_ALLOWED_HOSTS", "").replace(",", " ").split(),
 ]
 ROOT_URLCONF = "patchdiff.urls"
@@ -87,6 +91,12 @@ AUTH_USER_MODEL = "accounts.Account"
 SESSION_COOKIE_NAME = "patchdiff_session"
 CSRF_COOKIE_NAME = "patchdiff_csrf"
 CSRF_FAILURE_VIEW = "patchdiff.web.failures.csrf_failure"
+CSRF_TRUSTED_ORIGINS = PATCHDIFF_PUBLIC_URL.split()
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PATCHDIFF_PUBLIC_URL.startswith("https:")
+SECURE_HSTS_SECONDS = 30 * 86_400 if SESSION_COOKIE_SECURE else 0
+# A minute's calls for each token, and failed sign-ins for each address. None is the default, which spares loopback.
+PATCHDIFF_API_RATE = environment.whole_number("PATCHDIFF_API_RATE")
+PATCHDIFF_SIGN_IN_RATE = environment.whole_number("PATCHDIFF_SIGN_IN_RATE")
 
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 _database: dict[str, Any] = (

@@ -8,19 +8,22 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from rest_framework.exceptions import APIException, ValidationError
 
-from patchdiff.errors import Forbidden, Malformed, NotFound, Refusal, Unavailable
+from patchdiff.errors import Forbidden, Malformed, NotFound, Refusal, TooFrequent, Unavailable
 
 logger = logging.getLogger(__name__)
 
 
 def respond(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    headers = {"Retry-After": str(refusal.details["retry_after"])} if isinstance(refusal, TooFrequent) else {}
     if request.path.startswith("/api/"):
-        headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
+        headers |= {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
         return JsonResponse({"error": refusal.as_json()}, status=refusal.status, headers=headers)
     # Rendered without the request, whose session may be out of reach with the database.
     template = "refusal_notice.html" if request.headers.get("HX-Request") else "refusal.html"
     return HttpResponse(
-        render_to_string(template, {"refusal": refusal}).encode(errors="replace"), status=refusal.status
+        render_to_string(template, {"refusal": refusal}).encode(errors="replace"),
+        status=refusal.status,
+        headers=headers,
     )
 
 
