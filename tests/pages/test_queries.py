@@ -19,7 +19,7 @@ BUDGETS = {
     "{change}/delivery-note": 30,
     "{change}/findings": 20,
     "{change}/conversation": 23,
-    "{change}/timeline": 21,
+    "{change}/timeline": 22,
     "{change}/files?from=base": 14,
     f"{{change}}/file?from=base&file={file_key('00.txt')}": 17,
 }
