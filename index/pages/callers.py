@@ -12,7 +12,7 @@ from index.queries.graph import CERTAINTY, impact, outgoing, references
 from index.queries.symbols import PROVENANCE_ORDER, definition_of
 from index.resolve.model import Reason, Symbol
 from index.store.view import Index
-from patchdiff.web.filters import counted
+from patchdiff.wording import counted
 
 MAX_IN_A_COLUMN = 9
 CALLS = ("call", "decorator")

@@ -12,7 +12,7 @@ from index.pictures.graph import Edge, Node, lay_out
 from index.pictures.layers import Pair, in_layers
 from index.queries.symbols import paths_under
 from index.store.view import Index, query
-from patchdiff.web.filters import counted
+from patchdiff.wording import counted
 
 MAX_PACKAGES = 24
 MAX_IMPORTS_LISTED = 200

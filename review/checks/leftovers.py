@@ -28,6 +28,12 @@ IGNORE = re.compile(
     r"|@ts-(ignore|expect-error|nocheck)|eslint-disable|(biome|prettier)-ignore|(istanbul|[cv]8) ignore|mypy: ?ignore"
 )
 WHOLE_FILE = re.compile(r"@ts-nocheck|eslint-disable\s*\*/|mypy: ?ignore-errors|(ruff|flake8): ?noqa\s*$|skip-file")
+# The whole comment, since a TODO that says what and when is an honest note.
+UNWRITTEN = re.compile(
+    r"(?i)(#|//|/\*)\W*((todo|fixme)\W+(implement|fill in|finish)( (this|me|it|later))?( (function|method|logic))?"
+    r"|(todo\W+)?((add|put|insert) (your |the )?|your )(\w+ )?(code|logic|implementation) (goes )?here"
+    r"|(placeholder|stub|dummy) implementation|in a real (implementation|app|application)\b.*)\W*$"
+)
 # Only a file with one of these in a new line is parsed for the rule.
 DEBUG_HINT = re.compile(r"(?i)print|console\.|debugger|breakpoint|set_trace|embed|\bic\(|spew")
 CAST_HINT = re.compile(r"\bcast\(|\bas\b|<any>")
@@ -38,6 +44,12 @@ PLACEHOLDER = Kind(
     "block",
     "A new comment stands for code that was left out, such as `# ... rest unchanged ...`.",
     "Send the code that the comment stands for, or edit only the part that changes.",
+)
+STUB = Kind(
+    "placeholder",
+    "confirm",
+    "A new comment says that the code is still to be written, such as `# TODO: implement`.",
+    "Write it, or put it under the plan's `not_doing`.",
 )
 BREAKPOINT = Kind(
     "leftover",
@@ -57,11 +69,14 @@ FILE_SILENCED = Kind(
 )
 
 
-@file_rule("placeholders", PLACEHOLDER)
+@file_rule("placeholders", PLACEHOLDER, STUB)
 def placeholders(change: ChangeView, file: FileChange) -> Results:
     if file.is_written_by_hand and file.added:
         for line, comment in added_placeholders(file.path, file.old.text, file.new.text)[:MAX_PER_FILE]:
             yield PLACEHOLDER.found(f"{quoted(comment)} stands for code that was left out.", file.path, line)
+    stubs = [node for node in _new_nodes(file, UNWRITTEN, *COMMENTS) if UNWRITTEN.match(text_of(node))]
+    for node in stubs[:MAX_PER_FILE] if not PROGRAM.search(file.path) else ():
+        yield STUB.found(f"{quoted(text_of(node))} stands for code that is not written yet.", file.path, line_of(node))
 
 
 def _new_nodes(file: FileChange, hint: re.Pattern[str], *types: str) -> Iterator[Node]:

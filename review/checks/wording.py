@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from patchdiff.credentials import redacted
+from patchdiff.wording import counted
+
+__all__ = ["counted", "listed", "named", "quoted"]
 
 MAX_LISTED = 20
 MAX_QUOTED = 160
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def quoted(code: str) -> str:

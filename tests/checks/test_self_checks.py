@@ -39,6 +39,9 @@ test_leftovers = table(
     BASE,
     {
         "placeholder": ({"farm.py": (REAP, "# ... other functions stay as they are ...\n")}, "placeholder block"),
+        "a stub": (line("# TODO: implement this"), "placeholder confirm farm.py:14"),
+        "left to the reader": ({"a.ts": ("g(a)", "g(a) // Add your retry logic here\n")}, "placeholder confirm"),
+        "an honest note": (line("# TODO: implement caching once the farm is large"), ""),
         "a real ellipsis": ({"farm.py": ("return 'oats'", "...")}, ""),
         "breakpoint": (line("breakpoint()"), "leftover confirm farm.py:14"),
         "in a string": (line("x = 'breakpoint() # noqa'"), ""),

@@ -11,8 +11,6 @@ from index.languages.python.expressions import HANDLERS
 from index.languages.python.fallback import supplied_names
 from index.languages.python.operations import Extra
 
-VERSION = 5
-
 _CHANGES_EXPORTS = re.compile(rb"\b__all__\.(extend|append|remove)\(")
 # All but a look-up that is returned or assigned.
 _MAY_WRITE_GLOBALS = re.compile(rb"\bexec\s*\(|(?<!return )(?<!= )\bglobals\s*\(|\bglobals\s*\((?!\)\[)")
