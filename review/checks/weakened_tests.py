@@ -118,7 +118,8 @@ def weakened_tests(change: ChangeView) -> Results:
         yield from _capped(findings)
     if retired:
         headline = f"{counted(len(retired), 'test')} went, whole or in part, with the code under test."
-        yield RETIRED.found(listed(headline, [f"{case.path}: {case.name}" for case in retired]), retired[0].path)
+        message = listed(headline, [f"{case.path}: {case.name}" for case in retired])
+        yield RETIRED.found(message, retired[0].path, tests=[[case.path, case.name] for case in retired])
 
 
 def _keeping(change: ChangeView, arrived: list[tuple[Case, list[Assertion]]]) -> Callable[[Case, Assertion], bool]:
