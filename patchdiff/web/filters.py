@@ -5,7 +5,10 @@ from datetime import datetime
 from django import template
 from django.utils import timezone
 
+from patchdiff.wording import counted
+
 register = template.Library()
+register.filter(counted)
 
 
 @register.filter
@@ -16,11 +19,6 @@ def words(code: str) -> str:
 @register.filter
 def thousands(number: int) -> str:
     return f"{number:,}"
-
-
-@register.filter
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @register.filter

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from patchdiff.wording import counted
 from review.ambiguities.queries import questions_blocking
 from review.changes.models import Change, Revision, State
 from review.changes.states import move
@@ -49,10 +50,6 @@ def changes_requested(revision: Revision) -> bool:
     return revision.reviews.filter(verdict=Verdict.REQUEST_CHANGES).exists()
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def blockers(change: Change, *, is_verified: bool = False) -> list[Blocker]:
     """`is_verified` is for a change that stays `verifying` after its verdict, until its turn to be published."""
     revision = change.revision
@@ -68,17 +65,17 @@ def blockers(change: Change, *, is_verified: bool = False) -> list[Blocker]:
         return [*found, Blocker("verification_pending", "Verification has not finished")]
     severities = [finding.severity for finding in open_findings(latest_verification(revision))]
     if blocks := severities.count("block"):
-        found.append(Blocker("findings_blocking", _count(blocks, "blocking finding")))
+        found.append(Blocker("findings_blocking", counted(blocks, "blocking finding")))
     if changes_requested(revision):
         found.append(Blocker("changes_requested", "A reviewer requested changes"))
     if threads := unresolved(change).count():
-        found.append(Blocker("threads_unresolved", _count(threads, "unresolved thread")))
+        found.append(Blocker("threads_unresolved", counted(threads, "unresolved thread")))
     if confirms := severities.count("confirm"):
-        found.append(Blocker("confirmation_required", f"{_count(confirms, 'finding')} to confirm"))
+        found.append(Blocker("confirmation_required", f"{counted(confirms, 'finding')} to confirm"))
     demands = demands_on(change, revision)
     found += [Blocker(*unmet) for unmet in unmet_by(revision.plan, demands)]
     if (missing := approvals_needed(policy_from(change.repository.policy), demands) - len(approvers(revision))) > 0:
-        found.append(Blocker("approval_required", f"{_count(missing, 'approval')} needed"))
+        found.append(Blocker("approval_required", f"{counted(missing, 'approval')} needed"))
     return found
 
 
