@@ -57,7 +57,7 @@ ROLES = {
         POST repos/*/policy; POST repos/*/lessons/new; POST repos/*/lessons/*
         POST team/invitations; POST team/roles/*/remove; POST team/agents/*/owner; POST team/tokens/*/revoke
     """,
-    "head": "POST api/v1/purges",
+    "head": "GET metrics; POST api/v1/purges",
 }
 
 
@@ -117,7 +117,7 @@ def _methods(view):
 
 def calls(patterns=None):
     return [
-        Call(method, route, route.startswith("api/"))
+        Call(method, route, route.startswith(("api/", "metrics")))
         for route, view in _routes(get_resolver().url_patterns if patterns is None else patterns)
         for method in _methods(view)
     ]

@@ -102,13 +102,20 @@ def visitor(token="", **options):
     return client
 
 
+def body_of(call):
+    return json.dumps(next((body for end, body in reversed(BODIES.items()) if re.search(end, call.shape)), {}))
+
+
+def names_something(call):
+    return "*" in call.shape or "{name}" in body_of(call)
+
+
 def send(client, call, things, **query):
-    body = next((body for end, body in reversed(BODIES.items()) if re.search(end, call.shape)), {})
-    body = json.loads(json.dumps(body).replace("{name}", things["repos"]))
+    body = json.loads(body_of(call).replace("{name}", things["repos"]))
     url, query = address(call, things), {"path": "code.py", "symbol": "found", "q": "return", "text": "return"} | query
     with transaction.atomic():
         if call.method == "GET":
-            response = client.get(url, {} if call.need == "list" and "repo" not in query else query)
+            response = client.get(url, query if names_something(call) or "repo" in query else {})
         elif call.takes_token:
             response = client.generic(call.method, url, json.dumps(body), "application/json")
         else:
@@ -171,14 +178,16 @@ def test_the_lead_of_another_repository_finds_nothing(places):
     outsider, insider = visitor(beside.tokens["lead"]), visitor(hidden.tokens["lead"])
     for call in guarded():
         response = send(outsider, call, hidden.things)
-        allowed = (200, 302) if call.need == "list" else (403,) if call.need == "head" else (404,)
-        # Some calls read their query or body first, and say no more than that it is malformed.
-        is_unread = response.status_code == 400 and send(insider, call, hidden.things).words == response.words
-        if SECRET in response.words or not (response.status_code in allowed or is_unread):
+        if names_something(call):
+            # Some calls read their body first, and say no more than that it is malformed.
+            is_unread = response.status_code == 400 and send(insider, call, hidden.things).words == response.words
+            is_right = response.status_code == 404 or is_unread
+        else:
+            is_right = hidden.things["repos"] not in response.words
+        if SECRET in response.words or not is_right:
             wrong[str(call)] = response.status_code
     assert wrong == {}
     lists = [call for call in guarded() if call.need == "list"]
-    assert [str(call) for call in lists if "larder" in send(outsider, call, beside.things).words] == []
     assert sum(SECRET in send(insider, call, hidden.things).words for call in lists) >= 5
 
 

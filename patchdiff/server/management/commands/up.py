@@ -1,7 +1,6 @@
 import contextlib
 import os
 import signal
-import socket
 import subprocess
 import time
 from argparse import ArgumentParser
@@ -17,6 +16,7 @@ from django.db import DatabaseError, connection
 from patchdiff import home
 from patchdiff.accounts.tokens import adopt_agents, create_sign_in_link
 from patchdiff.errors import Conflict
+from patchdiff.hosting.listening import Address, add_address_options, free_address
 from patchdiff.ledger.repositories import checkout_root
 from patchdiff.server import postgres
 from patchdiff.server.children import python_command, start_child, stop_child, stop_orphans
@@ -29,7 +29,6 @@ from patchdiff.server.supervisor import Service, Supervisor
 from patchdiff.trail.chain import OPERATOR
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 class Command(PlainCommand):
@@ -37,8 +36,7 @@ class Command(PlainCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", nargs="?", type=Path, help="a git checkout to register")
-        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
-        parser.add_argument("--port", type=int, default=8420, help="default: %(default)s; 0 picks a free one")
+        add_address_options(parser)
         parser.add_argument("--demo", action="store_true", help="add a small shop project, and send it some changes")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -54,29 +52,29 @@ class Command(PlainCommand):
             self._serve(cleanup, root, options)
 
     def _serve(self, cleanup: contextlib.ExitStack, root: Path | None, options: dict[str, Any]) -> None:
-        host = options["host"]
-        port = _free_port(host, options["port"])
-        url = f"http://{_bracketed('127.0.0.1' if host == '0.0.0.0' else '::1' if host == '::' else host)}:{port}"
+        address = free_address(options["host"], options["port"])
         supervisor = Supervisor()
         cleanup.callback(supervisor.stop)
         if not settings.DATABASE_URL:
             supervisor.add(Service("database", postgres.start_postgres, postgres.STOP_SIGNAL))
         migrate()
         lead = first_lead()
-        connect_local_client(url)
+        connect_local_client(address.local_url)
         adopt_agents(OPERATOR)
-        link = url + create_sign_in_link(lead, OPERATOR)
+        link = address.url + create_sign_in_link(lead, OPERATOR)
         cleanup.enter_context(lock(READY_LOCK, wait=True))
         supervisor.add(Service("worker", _start_worker, signal.SIGTERM))
         if root:
             call_command("repo", "add", str(root), "--if-new")
         connection.close()
-        supervisor.add(Service("web server", lambda: _start_web(host, port), signal.SIGTERM))
+        supervisor.add(Service("web server", lambda: _start_web(address), signal.SIGTERM))
         with httpx.Client(trust_env=False, verify=False) as client:
-            while not _is_healthy(client, url):
+            while not _is_healthy(client, address.local_url):
                 supervisor.revive()
                 time.sleep(0.1)
-        self.stdout.write(f"PatchDIFF is running at {url} (Ctrl-C stops it)")
+        self.stdout.write(f"PatchDIFF is running at {address.url} (Ctrl-C stops it)")
+        for notice in address.notices():
+            self.stdout.write(notice)
         self.stdout.write(f"Sign in as {lead.name} with this one-time link: {link}")
         self.stdout.flush()
         if options["demo"]:
@@ -94,19 +92,6 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
     raise KeyboardInterrupt
 
 
-def _bracketed(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
-
-
-def _free_port(host: str, port: int) -> int:
-    try:
-        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
-            return int(probe.getsockname()[1])
-    except (OSError, OverflowError) as error:
-        advice = "Choose another with --port or --host."
-        raise Conflict("address_unavailable", f"Cannot listen on {host}, port {port}: {error}", advice) from None
-
-
 def _start_worker() -> subprocess.Popen[bytes]:
     # The last worker's heartbeat must not vouch for this one.
     with contextlib.suppress(DatabaseError):
@@ -117,12 +102,8 @@ def _start_worker() -> subprocess.Popen[bytes]:
     return start_child(command, signal.SIGTERM, cwd=home.home(), env=environment, stdout=subprocess.DEVNULL)
 
 
-def _start_web(host: str, port: int) -> subprocess.Popen[bytes]:
-    names = [socket.gethostname()] if host in EVERY_ADDRESS else [_bracketed(host)]
-    environment = os.environ | {"PATCHDIFF_ALLOWED_HOSTS": " ".join([*settings.ALLOWED_HOSTS, *names])}
-    options = ["--lifespan=off", "--ws=none", "--log-level=warning", "--timeout-graceful-shutdown=2"]
-    command = python_command("uvicorn", "patchdiff.asgi:application", f"--host={host}", f"--port={port}", *options)
-    return start_child(command, signal.SIGTERM, cwd=home.home(), env=environment)
+def _start_web(address: Address) -> subprocess.Popen[bytes]:
+    return start_child(address.command(), signal.SIGTERM, cwd=home.home(), env=address.environment())
 
 
 def _is_healthy(client: httpx.Client, url: str) -> bool:
