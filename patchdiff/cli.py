@@ -18,11 +18,14 @@ from patchdiff.client.wait import wait
 
 SERVER_COMMANDS = {
     "up": "Run the database, a worker and the web server.",
+    "web": "Run the web server alone, on an existing database.",
     "worker": "Run one more worker, here or on another machine.",
     "doctor": "Say what is missing, and how to get it.",
     "repo": "Register repositories and set their policy.",
     "token": "Create, list and revoke tokens, and print sign-in links.",
     "audit": "Check the trail and the log, or purge a leaked secret.",
+    "backup": "Write the database and the keys to one file.",
+    "restore": "Fill a new installation from a backup.",
     "dbshell": "Open psql on the ledger.",
 }
 

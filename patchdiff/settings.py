@@ -8,7 +8,7 @@ import dj_database_url
 from psycopg.conninfo import make_conninfo
 
 from patchdiff import home, limits
-from patchdiff.hosting import environment
+from patchdiff.hosting import environment, logs
 
 PACKAGE = Path(__file__).parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "drf_spectacular",
     "patchdiff.accounts",
+    "patchdiff.hosting",
     "patchdiff.ledger",
     "patchdiff.server",
     "patchdiff.trail",
@@ -56,6 +57,7 @@ INSTALLED_APPS = [
     "review.plans",
     "review.proof",
     "review.publish",
+    "review.remotes",
     "review.rounds",
     "review.verify",
 ]
@@ -63,6 +65,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "patchdiff.hosting.requests.Measured",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -154,6 +157,7 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_POOL_LIMIT = 2
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 # How many runs a worker has in the sandbox at once.
 PATCHDIFF_RUNS = max(int(os.environ.get("PATCHDIFF_WORKERS") or min(max(os.cpu_count() or 2, 2), 4)), 1)
@@ -167,9 +171,11 @@ PATCHDIFF_SWEEPS = [
     "review.publish.turns.resume",
     "patchdiff.server.health.beat",
     "index.watch.keep_watching",
+    "review.remotes.following.keep_following",
     "review.verify.jobs.resend_lost",
 ]
 PATCHDIFF_SWEEP_SECONDS = 2
+PATCHDIFF_FETCH_SECONDS = environment.whole_number("PATCHDIFF_FETCH_SECONDS") or 30
 # Each is given the tree and the outcome of a transaction or preview, and may raise a Refusal.
 PATCHDIFF_VETOES = ["review.fixes.vetoes.refuse_by_policy", "review.memory.claims.veto_claimed"]
 # A change is compacted after so many checkpoints; with 0, never.
@@ -183,15 +189,8 @@ PATCHDIFF_DIAGNOSES = {
     "server": "patchdiff.server.diagnoses.server",
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "filters": {
-        # /healthz answers 503 during every start, and an unavailable database is logged with its cause.
-        "no_503": {"()": "django.utils.log.CallbackFilter", "callback": lambda r: getattr(r, "status_code", 0) != 503}
-    },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["no_503"]}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}, "django.security.DisallowedHost": {"level": "CRITICAL"}},
-}
+PATCHDIFF_METRICS_TOKEN = os.environ.get("PATCHDIFF_METRICS_TOKEN", "").strip()
+_log_format = environment.one_of("PATCHDIFF_LOG_FORMAT", "plain", "json")
+# A collector wants each request and job; someone at a terminal does not.
+_log_levels = ("info", "warning") if _log_format == "json" else ("warning", "info")
+LOGGING = logs.configuration(_log_format, environment.one_of("PATCHDIFF_LOG_LEVEL", *_log_levels))

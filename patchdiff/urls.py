@@ -10,6 +10,7 @@ urlpatterns = [
     path("api/v1/", include("review.api.urls")),
     path("", include("patchdiff.accounts.pages")),
     path("", include("index.pages.urls")),
+    path("", include("review.metrics")),
     path("", include("review.pages.urls")),
 ]
 

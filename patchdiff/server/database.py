@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from django.conf import settings
 from django.core.management import call_command
@@ -45,10 +45,10 @@ def migrate() -> None:
 
 
 @contextlib.contextmanager
-def database_for_command() -> Iterator[None]:
+def database_for_command(prepare: Callable[[], None] = migrate) -> Iterator[None]:
     """Use the database of a running `up`, or else run it for as long as the command takes."""
     if settings.DATABASE_URL:
-        migrate()
+        prepare()
         yield
         return
     while not is_held(READY_LOCK):
@@ -56,7 +56,7 @@ def database_for_command() -> Iterator[None]:
             if is_ours:
                 server = postgres.start_postgres()
                 try:
-                    migrate()
+                    prepare()
                     yield
                 finally:
                     connection.close()

@@ -21,6 +21,7 @@ from review.memory.failures import require_not_stopped
 from review.plans.versions import add_version
 from review.publish.rebase import base_on, follow
 from review.publish.stacks import parent_numbered
+from review.remotes.following import commit_to_build_on
 from review.rounds.comparison import Comparison
 from review.rounds.surveys import survey_of
 from review.verify.jobs import cancel_verifications, queue_verification
@@ -39,7 +40,7 @@ def open_change(
     parent = parent_numbered(repository, base_change, base_commit) if base_change else None
     if parent:
         base, base_commit = base_on(parent)
-    elif base_commit:
+    elif base_commit := commit_to_build_on(repository, base_commit):
         base_commit = known_commit(repository, base_commit)
         base = snapshot_of_commit(repository, base_commit)
     else:

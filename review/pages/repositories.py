@@ -18,6 +18,7 @@ from patchdiff.web.pages import go_to
 from review.memory.lessons import lessons_of, offers_for
 from review.policy import SECTIONS, SETTINGS, policy_json
 from review.policy.setting import as_text, kind_of
+from review.remotes.following import remote_of
 from review.repositories import edit_policy, repeat_trial
 from review.verify.queries import latest_trial
 
@@ -34,6 +35,7 @@ def repository_page(request: HttpRequest, actor: Actor, name: str) -> HttpRespon
     policy = policy_json(repository.policy)
     context = {
         "repository": repository,
+        "remote": remote_of(repository),
         "branch": current_branch(Path(repository.path)),
         "trial": latest_trial(repository),
         "lessons": lessons_of(repository).count(),

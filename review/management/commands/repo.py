@@ -5,7 +5,7 @@ from typing import Any, get_args
 import yaml
 
 from patchdiff.documents import read_document
-from patchdiff.errors import Malformed
+from patchdiff.errors import Conflict, Malformed
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.repositories import checkout_root, free_name, repository_named
 from patchdiff.ledger.snapshots import manifest
@@ -13,6 +13,8 @@ from patchdiff.server.command import ServerCommand, subcommand
 from patchdiff.trail.chain import OPERATOR
 from review.policy import SECTIONS, SETTINGS, policy_json
 from review.policy.setting import kind_of
+from review.remotes.adding import follow_remote
+from review.remotes.following import catch_up, remote_of
 from review.repositories import add_repository, repository_json, store_policy
 
 
@@ -44,6 +46,13 @@ class Command(ServerCommand):
         add.add_argument("--name", help="default: the folder's name")
         add.add_argument("--if-new", action="store_true", help="do nothing if the checkout is registered already")
         _add_settings(add)
+        follow = subcommand(verbs, "follow", self.follow, "Clone a git remote, register it, and follow one branch.")
+        follow.add_argument("url")
+        follow.add_argument("--name", help="default: the last part of the address")
+        follow.add_argument("--branch", help="default: the remote's own")
+        _add_settings(follow)
+        fetch = subcommand(verbs, "fetch", self.fetch, "Catch up with a followed remote now.")
+        fetch.add_argument("name")
         change = subcommand(verbs, "set", self.set, "Change a repository's policy, and print it.")
         change.add_argument("name")
         _add_settings(change)
@@ -54,9 +63,23 @@ class Command(ServerCommand):
         repository = Repository.objects.filter(path=str(root)).first() if options["if_new"] else None
         if repository is None:
             repository = add_repository(root, options["name"] or free_name(root), _given_settings(options), OPERATOR)
+        self._report_added(options, repository)
+
+    def follow(self, options: dict[str, Any]) -> None:
+        given = _given_settings(options)
+        self._report_added(options, follow_remote(options["url"], options["branch"], options["name"], given, OPERATOR))
+
+    def fetch(self, options: dict[str, Any]) -> None:
+        if (remote := remote_of(repository_named(options["name"]))) is None:
+            message = f"{options['name']} is someone's checkout, and follows no remote."
+            raise Conflict("not_followed", message, "Run `git pull` in it.")
+        commit = catch_up(remote)
+        self.report(options, f"{options['name']} is at {commit}.", {"branch": remote.branch, "commit": commit})
+
+    def _report_added(self, options: dict[str, Any], repository: Repository) -> None:
         policy = policy_json(repository.policy)
         text = (
-            f"Repository {repository.name}: {root}, {len(manifest(repository.snapshot)):,} files\n"
+            f"Repository {repository.name}: {repository.path}, {len(manifest(repository.snapshot)):,} files\n"
             f"  interpreter:  {policy['python']}\n"
             f"  test command: {policy['test_command'] or 'none found; give one with `patchdiff repo set`'}"
         )
