@@ -24,7 +24,7 @@ from review.conversation.models import Thread
 from review.decisions.actions import edits_by
 from review.decisions.models import Review, Verdict
 from review.memory.failures import open_stops
-from review.plans.models import PlanReview
+from review.plans.models import PlanReview, StoredAssessment
 from review.rounds.models import StoredSurvey
 from review.verify.models import Verification
 
@@ -89,14 +89,10 @@ def _with_turn(actor: Actor, changes: QuerySet[Change]) -> QuerySet[Any]:
     unresolved = Thread.objects.filter(change=OuterRef("pk"), is_sent=True, resolved_by=None)
     approvals = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account, verdict=Verdict.APPROVE)
     my_reviews = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account)
-    # A plan that has neither code nor a verdict waits for a reader.
-    plan_reviews = PlanReview.objects.filter(version=OuterRef("plan"))
-    targets = Target.objects.filter(overlay=OuterRef("pk"))
     turn = Case(
         When(state__in=CLOSED, then=Value("done")),
         When(state=State.APPROVED, then=Value("publish")),
-        When(Exists(open_stops().filter(change=OuterRef("pk"))), then=Value("review")),
-        When(Q(plan__isnull=False) & ~Exists(plan_reviews) & ~Exists(targets), then=Value("review")),
+        When(Q(is_stopped=True) | Q(has_plan_to_read=True), then=Value("review")),
         When(Exists(still_open().filter(change=OuterRef("pk")).exclude(kind=REFERENCE)), then=Value("review")),
         When(state__in=[State.DRAFT, State.VERIFYING], then=Value("agents")),
         When(Exists(unresolved.filter(is_answered=True)), then=Value("review")),
@@ -104,7 +100,14 @@ def _with_turn(actor: Actor, changes: QuerySet[Change]) -> QuerySet[Any]:
         When(Exists(approvals) | Exists(edits_by(actor).filter(overlay=OuterRef("pk"))), then=Value("others")),
         default=Value("review"),
     )
-    return changes.annotate(turn=turn)
+    # A plan that has neither code nor a verdict waits for a reader.
+    plan_reviews = PlanReview.objects.filter(version=OuterRef("plan"))
+    targets = Target.objects.filter(overlay=OuterRef("pk"))
+    return changes.annotate(
+        is_stopped=Exists(open_stops().filter(change=OuterRef("pk"))),
+        has_plan_to_read=Q(plan__isnull=False) & ~Exists(plan_reviews) & ~Exists(targets),
+        turn=turn,
+    )
 
 
 def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
@@ -113,6 +116,7 @@ def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
     threads = Thread.objects.filter(change=OuterRef("pk"), is_sent=True, resolved_by=None)
     rows: QuerySet[Any] = changes.annotate(
         verdict=Subquery(verifications.values("status")[:1]),
+        risk=Subquery(StoredAssessment.objects.filter(revision=OuterRef("revision")).values("risk")),
         proven=Subquery(verifications.values("proof__proven")[:1]),
         capabilities=Subquery(verifications.values("proof__capabilities")[:1]),
         unresolved=Subquery(threads.values("change").annotate(count=Count("pk")).values("count")),
