@@ -10,8 +10,6 @@ from review.memory.failures import open_stop
 from review.pages.findings import test_groups
 from review.pages.shown import Shown
 from review.pages.timeline import moments
-from review.plans.assessment import assessment_of
-from review.plans.versions import UNREVIEWED, status_of
 from review.verify.models import Finding
 
 MAX_CONCERNS = 8
@@ -57,12 +55,12 @@ def _threads(shown: Shown) -> list[Concern]:
 
 
 def _plan(shown: Shown) -> list[Concern]:
-    link, version = f"{shown.url}/plan", shown.change.plan
+    link = f"{shown.url}/plan"
     concerns = [
         Concern("Overlap", "confirm", f"Change {one.other.pk} has {one.theirs.how} {one.label} too", "", None, link)
         for one in overlaps_of(shown.change)
     ]
-    if version and not shown.paths and status_of(version) == UNREVIEWED:
+    if shown.has_plan_to_read:
         concerns.insert(0, Concern("Plan", "in_review", "Read the plan before any code is written", "", None, link))
     return concerns
 
@@ -74,7 +72,32 @@ def _questions(shown: Shown) -> list[Concern]:
     ]
 
 
-CONCERNS: list[Callable[[Shown], list[Concern]]] = [_questions, _findings, _threads, _plan]
+def _gaps_in_tests(shown: Shown) -> list[Concern]:
+    """They block nothing, but there a fault can be caught only by reading."""
+    uncovered = [(path, first) for path, file in shown.proof.coverage.items() for first, _ in file.uncovered]
+    alive = [
+        (mutant.path, mutant.line) for one in shown.proof.capabilities for mutant in one.mutants if mutant.is_alive
+    ]
+    kinds = [
+        ("Untested", "No test runs this line.", uncovered),
+        ("Mutant", "The tests would not notice if this line were wrong.", sorted({*alive} - {*uncovered})),
+    ]
+    return [
+        Concern(label, "weak", text, *places[0], shown.link_to(*places[0]), len(places) - 1)
+        for label, text, places in kinds
+        if places
+    ]
+
+
+CONCERNS: list[Callable[[Shown], list[Concern]]] = [_questions, _findings, _threads, _plan, _gaps_in_tests]
+
+
+def _not_verified(shown: Shown) -> list[tuple[str, list[str]]]:
+    """Each reason is given once."""
+    by_reason: dict[str, list[str]] = {}
+    for what, why in shown.verification.not_verified if shown.verification else ():
+        by_reason.setdefault(why, []).append(what)
+    return list(by_reason.items())
 
 
 def context(shown: Shown) -> dict[str, Any]:
@@ -82,9 +105,10 @@ def context(shown: Shown) -> dict[str, Any]:
     verification = shown.verification
     return {
         "stop": open_stop(shown.change) if shown.change.state in (State.DRAFT, State.NEEDS_WORK) else None,
-        "risk": assessment_of(verification.revision).risk if verification and not verification.is_pending else None,
+        "risk": shown.assessment.risk if verification and not verification.is_pending and shown.assessment else None,
         "verification": verification,
         "test_groups": test_groups(shown, MAX_TESTS_NAMED),
+        "not_verified": _not_verified(shown),
         "concerns": concerns[:MAX_CONCERNS],
         "unlisted": sum(1 + concern.more for concern in concerns[MAX_CONCERNS:]),
         "moments": moments(shown, MAX_MOMENTS),

@@ -22,7 +22,7 @@ class Section(NamedTuple):
 SECTIONS = [
     Section("overview", "Review", overview.context, below=diff.files_html),
     Section("plan", "Plan", plan.context),
-    Section("proof", "Proof", proof.context),
+    Section("proof", "Capability coverage", proof.context),
     Section("findings", "Findings and tests", findings.context, lambda shown: len(shown.findings)),
     Section("ambiguities", "Ambiguities", ambiguities.context, ambiguities.count),
     Section("impact", "Impact", impact.context),

@@ -27,6 +27,7 @@ from review.diff.survey import Survey
 from review.diff.table import LETTERS, Side
 from review.plans.assessment import Assessment, assessment_of
 from review.plans.hunks import Hunk
+from review.plans.versions import UNREVIEWED, status_of
 from review.proof.claims import hunks_for
 from review.proof.record import CapabilityProof, Proof
 from review.proof.stored import proof_of
@@ -67,6 +68,9 @@ class Shown:
     def __init__(self, request: HttpRequest, actor: Actor, number: int) -> None:
         self.request, self.actor = request, actor
         self.change = change_numbered(actor, number)
+        if self.change.revision:
+            # Or else the revision would read its change and repository again.
+            self.change.revision.change = self.change
         self.url = self.change.get_absolute_url()
         self.is_split = request.GET.get("layout", request.COOKIES.get(LAYOUT_COOKIE)) == "split"
         self.hides_space = request.GET.get("space") == "hide"
@@ -166,6 +170,11 @@ class Shown:
     @cached_property
     def assessment(self) -> Assessment | None:
         return assessment_of(self.whole.revision) if self.whole.revision else None
+
+    @cached_property
+    def has_plan_to_read(self) -> bool:
+        """One that has neither code nor a verdict."""
+        return bool(not self.paths and self.change.plan and status_of(self.change.plan) == UNREVIEWED)
 
     @cached_property
     def proof(self) -> Proof:
