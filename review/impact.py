@@ -1,14 +1,19 @@
 """What a change does to those who use its symbols: which callers it updates, and which of them tests reach."""
 
 import time
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
+from index.coverage import AT_IMPORT, FileCoverage, coverage_of
 from index.languages.facts import FUNCTION_KINDS
+from index.models import Covered
 from index.queries.graph import Affected, impact
 from index.queries.symbols import definition_of
 from index.queries.tests import CALL_HOPS
 from index.resolve.model import Symbol
 from index.store.view import Index
+from patchdiff.ledger.models import Repository
 from review.checks.view import ChangedDefinition, ChangeView
 
 MAX_SYMBOLS = 100
@@ -44,7 +49,41 @@ class Reach(NamedTuple):
     uncovered: list[str]
 
 
-def reach_of(view: ChangeView, before: Index, after: Index) -> Reach:
+@dataclass
+class _Testing:
+    """Whether tests reach a symbol: as the index tells, or else as they were seen to."""
+
+    repository: Repository
+    deadline: float
+    files: dict[tuple[str, str], FileCoverage | None] = field(default_factory=dict)
+    symbols: dict[tuple[str, Symbol], str] = field(default_factory=dict)
+
+    def of(self, index: Index, symbol: Symbol) -> str:
+        if (key := (index.snapshot, symbol)) not in self.symbols:
+            found = _find_test(index, symbol, self.deadline)
+            self.symbols[key] = "tested" if found == "tested" or self._was_run(index, symbol) else found
+        return self.symbols[key]
+
+    @cached_property
+    def _measured(self) -> set[str]:
+        return set(Covered.objects.filter(repository=self.repository).values_list("path", flat=True))
+
+    def _was_run(self, index: Index, symbol: Symbol) -> bool:
+        """Coverage may be of a part of the suite, so its silence proves nothing."""
+        if symbol.path not in self._measured:
+            return False
+        if (key := (index.snapshot, symbol.path)) not in self.files:
+            self.files[key] = coverage_of(self.repository, *key)
+        if not (symbol.number and (coverage := self.files[key])):
+            return False
+        definition = definition_of(index, symbol)
+        # A test that is first to import the file runs each definition's heading, and nothing more of it.
+        lines = range(definition.start_line, definition.end_line + 1)
+        loaders = coverage.who_ran(lines[:1])
+        return bool(coverage.who_ran(lines) - loaders - {AT_IMPORT})
+
+
+def reach_of(view: ChangeView, repository: Repository, before: Index, after: Index) -> Reach:
     """Stops at the view's deadline, and counts what it did not come to."""
     definitions = [changed for file in view.files for changed in _outermost(file.definitions)]
     wanted = [changed for changed in definitions if changed.file.provenance != "test"]
@@ -57,7 +96,8 @@ def reach_of(view: ChangeView, before: Index, after: Index) -> Reach:
             assert symbol
             found.append((index, symbol, _status(changed), impact(index, [symbol], 1).affected))
     # Every symbol gets its callers before any time goes into looking for tests.
-    rows = [_changed(view, *one) for one in found]
+    testing = _Testing(repository, view.deadline)
+    rows = [_changed(view, testing, *one) for one in found]
     uncovered = [file.path for file in view.files if not (file.new.facts if file.new.exists else file.old.facts)]
     return Reach(rows, len(wanted) - len(rows), len(definitions) - len(wanted), uncovered)
 
@@ -93,7 +133,9 @@ def _outermost(definitions: list[ChangedDefinition]) -> list[ChangedDefinition]:
     ]
 
 
-def _changed(view: ChangeView, index: Index, symbol: Symbol, status: str, affected: list[Affected]) -> Changed:
+def _changed(
+    view: ChangeView, testing: _Testing, index: Index, symbol: Symbol, status: str, affected: list[Affected]
+) -> Changed:
     is_removed = status == "removed"
     # An import needs a look only when its name is gone.
     users = [one for one in affected if one.relation != "import" or is_removed]
@@ -102,10 +144,10 @@ def _changed(view: ChangeView, index: Index, symbol: Symbol, status: str, affect
         (one, _is_updated(view, index, one, is_removed)) for one in users if index.provenance(one.symbol.path) != "test"
     ]
     others.sort(key=lambda pair: (pair[0].resolution == "ambiguous", pair[1]))
-    callers = [Caller(one, updated, _testing(view, index, one.symbol)) for one, updated in others[:MAX_CALLERS]]
+    callers = [Caller(one, updated, testing.of(index, one.symbol)) for one, updated in others[:MAX_CALLERS]]
     callers.sort(key=lambda one: (one.affected.resolution == "ambiguous", one.is_updated, one.testing == "tested"))
     sure_tests = sum(one.resolution != "ambiguous" for one in tests)
-    return Changed(symbol, status, _testing(view, index, symbol), callers, len(others) - len(callers), sure_tests)
+    return Changed(symbol, status, testing.of(index, symbol), callers, len(others) - len(callers), sure_tests)
 
 
 def _is_updated(view: ChangeView, index: Index, caller: Affected, in_base: bool) -> bool:
@@ -115,13 +157,6 @@ def _is_updated(view: ChangeView, index: Index, caller: Affected, in_base: bool)
     if caller.line in (file.removed if in_base else file.added):
         return True
     return any(caller.symbol == (one.old_symbol if in_base else one.new_symbol) for one in file.definitions)
-
-
-def _testing(view: ChangeView, index: Index, symbol: Symbol) -> str:
-    key = ("testing", index.snapshot, symbol)
-    if key not in view.kept:
-        view.kept[key] = _find_test(index, symbol, view.deadline)
-    return str(view.kept[key])
 
 
 def _extends_a_library(index: Index, method: Symbol) -> bool:

@@ -31,7 +31,7 @@ def reach(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     whole = shown.whole
     before, after = scope_of(shown, whole.base), scope_of(shown, snapshot_of(whole))
     found = with_view(
-        lambda view: reach_of(view, before.index, after.index),
+        lambda view: reach_of(view, shown.change.repository, before.index, after.index),
         whole.base,
         after.index.snapshot,
         whole.whole,
