@@ -150,12 +150,23 @@ def changed_files(overlay: Overlay) -> list[ChangedFile]:
         for path, target in targets.items()
         if (before := entry_at(overlay.base, path)) != entry_of(target)
     }
-    for path, file in list(files.items()):
-        source = files.get(targets[path].moved_from)
-        if source and source.status == "deleted" and file.status == "added":
+    recorded = [(path, target.moved_from) for path, target in targets.items() if path in files]
+    for path, old_path in [*recorded, *_twins(files.values())]:
+        file, source = files.get(path), files.get(old_path)
+        if file and source and source.status == "deleted" and file.status == "added":
             files[path] = ChangedFile(path, source.path, source.before, file.after, file.version)
             del files[source.path]
     return sorted(files.values(), key=lambda file: file.path)
+
+
+def _twins(files: Iterable[ChangedFile]) -> list[tuple[str, str]]:
+    """Each added file with the deleted one whose bytes it has. Where several have them, nothing tells which moved."""
+    paths: dict[str, tuple[list[str], list[str]]] = {}
+    for file in files:
+        entry = file.after or file.before
+        if entry and not (file.after and file.before) and entry.blob != sha256_of(b""):
+            paths.setdefault(entry.blob, ([], []))[file.after is None].append(file.path)
+    return [(added[0], deleted[0]) for added, deleted in paths.values() if len(added) == len(deleted) == 1]
 
 
 def entries_after(files: Iterable[ChangedFile]) -> dict[str, Entry | None]:
