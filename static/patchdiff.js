@@ -57,6 +57,8 @@ on("htmx:afterSwap", ({ target }) => {
 on("htmx:load", ({ target }) => {
   within(".waiting", target).forEach(awaitFile);
   within(".change-header", target).forEach((header) => headerSize.observe(header));
+  within(".tabs [aria-current]", target).forEach((tab) => (tab.parentElement.scrollLeft = tab.offsetLeft - innerWidth / 3));
+  within(".arrived", target).forEach(welcome);
   within("[data-keeps]", target).forEach(restore);
   if (target.matches("textarea")) keep(target.form);
   if (target === document.body) {
@@ -144,6 +146,16 @@ function place(form) {
     row.after(notes);
   }
   row.nextElementSibling[side === "old" ? "firstElementChild" : "lastElementChild"].append(form);
+}
+
+// A thread that has news may be new to the page. If its file is still to load, it will come with that.
+function welcome(arrival) {
+  const [thread, { versions }] = [arrival.firstElementChild, one(".files").dataset];
+  thread.lines = { ...arrival.dataset, versions };
+  const isNew = all(`[id="${thread.id}"]`).length === 1;
+  if (isNew && (thread.lines.side !== "old" || versions.startsWith("from=base"))) place(thread);
+  if (isNew && arrival.contains(thread)) one(`#${thread.lines.file} .above`)?.append(thread);
+  arrival.remove();
 }
 
 function reopenComposers() {

@@ -4,6 +4,10 @@ from datetime import datetime
 
 from django import template
 from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
+
+from patchdiff.credentials import redacted
+from patchdiff.syntax.markup import MAX_SHOWN_CHARACTERS, text_html
 
 from patchdiff.wording import counted
 
@@ -14,6 +18,12 @@ register.filter(counted)
 @register.filter
 def words(code: str) -> str:
     return code.replace("_", " ")
+
+
+@register.filter
+def visible(text: str) -> SafeString:
+    """A path or a line of code, with its invisible characters spelled out."""
+    return mark_safe(text_html(redacted(text)[:MAX_SHOWN_CHARACTERS]))
 
 
 @register.filter

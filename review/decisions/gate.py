@@ -50,8 +50,11 @@ def changes_requested(revision: Revision) -> bool:
     return revision.reviews.filter(verdict=Verdict.REQUEST_CHANGES).exists()
 
 
-def blockers(change: Change, *, is_verified: bool = False) -> list[Blocker]:
-    """`is_verified` is for a change that stays `verifying` after its verdict, until its turn to be published."""
+def blockers(change: Change, *, is_verified: bool = False, findings: list[Finding] | None = None) -> list[Blocker]:
+    """`is_verified` is for a change that stays `verifying` after its verdict, until its turn to be published.
+
+    `findings` are its open ones, from a caller who has read them already.
+    """
     revision = change.revision
     if not change.is_open or change.state == State.APPROVED:
         return []
@@ -63,7 +66,8 @@ def blockers(change: Change, *, is_verified: bool = False) -> list[Blocker]:
         return [*found, Blocker("not_submitted", "The latest edits are not submitted")]
     if change.state == State.VERIFYING and not is_verified:
         return [*found, Blocker("verification_pending", "Verification has not finished")]
-    severities = [finding.severity for finding in open_findings(latest_verification(revision))]
+    findings = open_findings(latest_verification(revision)) if findings is None else findings
+    severities = [finding.severity for finding in findings]
     if blocks := severities.count("block"):
         found.append(Blocker("findings_blocking", counted(blocks, "blocking finding")))
     if changes_requested(revision):
