@@ -188,7 +188,11 @@ def _last_verdict(change: ChangeRow) -> Verification | None:
 
 def _progress_json(progress: Progress, proof: CapabilityProof | None) -> dict[str, Any]:
     assert progress.capability
-    named: dict[str, Any] = {"id": progress.capability.id, "claim": progress.capability.claim, "status": progress.status}
+    named: dict[str, Any] = {
+        "id": progress.capability.id,
+        "claim": progress.capability.claim,
+        "status": progress.status,
+    }
     named |= {"proof": proof and proof.status, "proof_reason": proof and proof.reason}
     return named | {"hunks": len(progress.hunks), "remaining": msgspec.to_builtins(progress.remaining)}
 

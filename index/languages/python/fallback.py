@@ -20,7 +20,7 @@ def supplied_names(module: Node) -> list[str] | None:
         if node.type == "function_definition" and (node.text or b"").startswith(b"def __getattr__(")
     ]
     try:
-        [function] = ast.parse(functions[-1].text or b"").body if functions else [None]
+        function = ast.parse(functions[-1].text or b"").body[0] if functions else None
     except (SyntaxError, ValueError, RecursionError):
         return None
     if not isinstance(function, ast.FunctionDef) or len(function.args.args) != 1:
