@@ -22,7 +22,9 @@ from review.proof.mutants import mutants_of, mutated
 PROJECTS = {"click": ("8.5.1", [], 25), "jinja2": ("3.1.6", ["trio"], 10)}
 # pytest's exit codes for a failed test, a file that cannot be collected, and a conftest.py that cannot be loaded.
 FAILING = (1, 2, 4)
-TESTMON = ("--testmon", "--testmon-forceselect")
+# pytest-testmon crashes on this test of jinja2's, which runs a template whose name has no extension.
+UNTRACEABLE = "tests/test_loader.py::TestLoaders::test_filesystem_loader_overlapping_names"
+TESTMON = ("--testmon", "--testmon-forceselect", f"--deselect={UNTRACEABLE}")
 # Python takes a compiled file for current if its source has the same size and second.
 seconds_of_writing = itertools.count(1_000_000_000)
 
@@ -107,7 +109,7 @@ def source_of(name: str) -> Path:
 
 
 class Learned(NamedTuple):
-    # The arguments that leave out what fails without any fault.
+    # The arguments that leave out what fails without any fault, if only under pytest-testmon.
     green: list[str]
     # The statements that the whole suite never runs, by coverage.py. Trying a fault on each would be slow.
     unreached: set[tuple[str, int]]
@@ -117,16 +119,17 @@ class Learned(NamedTuple):
 def learn(name: str, bare: Bare) -> Learned:
     """It is kept beside the project's environment."""
     kept, failed = bare.python.parents[1] / "learned", bare.root / ".pytest_cache/v/cache/lastfailed"
-    if not (kept / "red.json").exists():
-        kept.mkdir(exist_ok=True)
+    kept.mkdir(exist_ok=True)
+    if not (kept / "lines.json").exists():
         bare.run("coverage", "run", "--rcfile=/dev/null", "--source=src", "-m", "pytest", testmon=True)
         bare.run("coverage", "json", "--rcfile=/dev/null", "-o", str(kept / "lines.json"), testmon=True)
-        (kept / "red.json").write_text(failed.read_text() if failed.exists() else "{}")
-    green = [f"--deselect={test}" for test in json.loads((kept / "red.json").read_text())]
     if not (kept / ".testmondata").exists():
-        assert bare.pytest(*TESTMON, *green, testmon=True)[0] == 0, f"{name}'s suite fails under pytest-testmon"
+        code, _ = bare.pytest(*TESTMON, testmon=True)
+        assert code in (0, 1), f"pytest-testmon exits with {code} on {name}"
+        (kept / "red.json").write_text(failed.read_text() if code else "{}")
         for file in bare.root.glob(".testmondata*"):
             shutil.copy(file, kept)
+    green = [f"--deselect={test}" for test in json.loads((kept / "red.json").read_text())]
     files = json.loads((kept / "lines.json").read_text())["files"]
     unreached = {(path, line) for path, file in files.items() for line in file["missing_lines"]}
     return Learned(green, unreached, {file.name: file.read_bytes() for file in kept.glob(".testmondata*")})
