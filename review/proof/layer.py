@@ -6,7 +6,7 @@ from patchdiff.ledger.snapshots import entry_at
 from patchdiff.syntax.grammars import language_of
 from review.checks.finding import Found, Gap
 from review.checks.plan import Plan
-from review.plans.assessment import assessment_of
+from review.plans.assessment import plan_and_hunks
 from review.plans.hunks import Hunk
 from review.proof.before import run_before
 from review.proof.bench import Bench, benches_of, family_of
@@ -25,8 +25,8 @@ from review.verify.wording import some
 
 def run_proof_layer(evidence: Evidence) -> str:
     assert evidence.revision
-    verification, assessment = latest_verification(evidence.revision), assessment_of(evidence.revision)
-    proof = _prove(evidence, assessment.plan, assessment.hunks)
+    verification = latest_verification(evidence.revision)
+    proof = _prove(evidence, *plan_and_hunks(evidence.revision))
     if not evidence.clock.cancelled.is_set():
         store_proof(verification, proof)
     return f"{proof.proven} of {len(proof.capabilities)} proven"

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from patchdiff.canonical import sha256_of, storable
@@ -110,8 +111,18 @@ def _run(bench: Bench, source: Source, mutant: Mutant, tests: list[str]) -> Test
     [blob] = store_blobs([content], transient={sha256_of(content)})
     entry = entry_at(sound, mutant.path)
     snapshot = derive(sound, {mutant.path: entry and entry._replace(blob=blob)})
-    seconds = SPARE_SECONDS + SLOWER_BY * (bench.start_up + bench.seconds_of(tests))
-    return run_tests(bench.suite, snapshot, Order(tests, stop_early=True, seconds=seconds))
+    order = Order(tests, stop_early=True, seconds=_patience(bench.start_up + bench.seconds_of(tests)))
+    tested = run_tests(bench.suite, snapshot, order)
+    if tested.run.exit_code is None:
+        # The machine may have become busy since the sound code was timed.
+        now = run_tests(bench.suite, sound, replace(order, seconds=None)).run.seconds
+        if 2 * now > tested.run.seconds:
+            return run_tests(bench.suite, snapshot, replace(order, seconds=_patience(now)))
+    return tested
+
+
+def _patience(sound_seconds: float) -> float:
+    return SPARE_SECONDS + SLOWER_BY * sound_seconds
 
 
 def _fate(mutant: Mutant, tested: Tested) -> tuple[str, str]:
