@@ -10,6 +10,7 @@ from django.db import InterfaceError, OperationalError, transaction
 
 from patchdiff.canonical import storable
 from patchdiff.errors import Refusal
+from patchdiff.ledger.snapshots import manifest
 from patchdiff.trail.chain import SERVER
 from review.changes.models import State
 from review.changes.revisions import files_of
@@ -18,6 +19,7 @@ from review.checks.finding import Found, Gap
 from review.decisions.gate import settle, waived_keys
 from review.memory.failures import count_failure
 from review.plans.assessment import assessment_of
+from review.plans.demands import demands_at
 from review.publish.turns import holds
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER, overall_cause
@@ -29,6 +31,7 @@ from review.verify.sandbox.workspace import Clock
 
 logger = logging.getLogger(__name__)
 SKIPPED = "skipped"
+MANY_FILES = 1000
 
 
 def run_verification(claim: Claim[Verification]) -> None:
@@ -60,10 +63,18 @@ def run_verification(claim: Claim[Verification]) -> None:
             return
         shown |= _run_layer(layer, evidence)
     _note_skipped(claim, evidence, [shown["title"] for shown in progress if shown["status"] == SKIPPED])
-    if not claim.is_hopeless:
-        # Now, so that neither the gate, under its lock, nor a reviewer's page has to work out the risk.
+    # Neither the gate, under its lock, nor a reviewer's page should have to work out the risk.
+    if not claim.is_hopeless and _is_risk_due(evidence):
         assessment_of(revision)
     _conclude(claim, evidence, progress)
+    if not claim.is_hopeless:
+        assessment_of(revision)
+
+
+def _is_risk_due(evidence: Evidence) -> bool:
+    """Before the verdict. In a large repository it takes seconds, which only a gate that needs it should wait for."""
+    is_needed = evidence.policy.auto_publish != "off" or demands_at("high", evidence.policy)
+    return len(manifest(evidence.base)) < MANY_FILES or bool(is_needed and evidence.status() != Status.FAILED)
 
 
 def _applies(layer: Layer, evidence: Evidence) -> bool:
@@ -110,7 +121,7 @@ def _note_skipped(claim: Claim[Verification], evidence: Evidence, titles: list[s
         why, advice = "The worker died on each attempt.", "See the server's log, and submit again."
         incomplete(evidence, "the change", why, advice, cause=VERIFIER)
     else:
-        why = "They are not run until the blocks are mended or waived."
+        why = "Not run until the blocks are mended or waived."
         rest = {"Tests": "other tests"} if evidence.tests.ran else {}
         evidence.not_verified += [Gap(f"the {rest.get(title, title.lower())}", why) for title in titles]
 
@@ -150,7 +161,8 @@ def _conclude(claim: Claim[Verification], evidence: Evidence, progress: list[dic
         claim.finish(
             status,
             cause=overall_cause(status, [found for found in evidence.findings if found.key not in evidence.waived]),
-            tests_skipped=any(shown["status"] == SKIPPED for shown in progress),
+            # Proof never blocks, so a waiver need not wait for it.
+            tests_skipped=any(shown["status"] == SKIPPED and shown["name"] != "proof" for shown in progress),
             awaited=evidence.awaited,
         )
         note(

@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from index.coverage import coverage_of, store_coverage
+from index.queries.graph import import_graph
+from index.store.view import forget_indexes
 from patchdiff.ledger.overlays import ChangedFile
 from patchdiff.ledger.repositories import register, rescan
 from patchdiff.ledger.snapshots import difference
@@ -15,6 +17,7 @@ from review.verify.evidence import Evidence
 from review.verify.formatters import detect_formatters
 from review.verify.jobs import queue_recording, queue_trial
 from review.verify.models import Recording, Run
+from review.verify.selection.graphs import index_with_graph
 from review.verify.selection.mapped import mapped_tests
 from review.verify.suite import suites_of
 from review.verify.testing import suite_on_each_side
@@ -125,6 +128,22 @@ def chosen(root, repository, path, old, new):
 def test_python_tests_are_chosen_by_lines_uses_and_imports(server, studio, edit, mapped, reached):
     first, rest = chosen(*studio, *edit)
     assert (first, rest if rest is None else first | rest) == (mapped, reached)
+
+
+@pytest.mark.parametrize(("importer", "whole"), [("kiln.py", False), ("plugin.py", True)])
+def test_a_new_file_widens_only_if_no_test_imports_it(server, agent, studio, importer, whole):
+    first = (studio[0] / importer).read_text().partition("\n")[0]
+    verdict = agent.open("studio").verify(
+        create("cone.py", "NUMBER = 6\n"), match(importer, first, f"import cone\n{first}\nCONE = cone.NUMBER")
+    )
+    assert (verdict["status"], verdict["tests"]["ran"]) == ("passed", 6 if whole else 5)
+
+
+def test_the_import_graph_outlives_a_process(server, studio):
+    made = import_graph(index_with_graph(studio[1].snapshot))
+    forget_indexes()
+    index = index_with_graph(studio[1].snapshot)
+    assert (import_graph(index), made["tools.py"], index.fact_bytes) == (made, {"kiln.py"}, 0)
 
 
 def test_each_test_says_why_it_ran_and_the_others_are_not_verified(agent, studio, lead_page, server):

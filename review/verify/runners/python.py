@@ -37,8 +37,10 @@ def _given(stage: Stage, script: str, tests: list[str] | None) -> dict[str, byte
 
 def _invoke_pytest(stage: Stage) -> Invocation:
     given, tests = stage.workspace.given, stage.order.tests
+    # pytest's own tracebacks parse each file in them, and someone is waiting for a run that stops early.
+    ending = "--tb=native --maxfail=1" if stage.order.stop_early else "--maxfail=0"
     # One broken file or one failure must not hide the other tests.
-    options = f"-p patchdiff_pytest --continue-on-collection-errors --maxfail={int(stage.order.stop_early)}"
+    options = f"-p patchdiff_pytest --continue-on-collection-errors {ending}"
     return Invocation(
         stage.filled("").replace("PYTHONPATH=", f"PYTHONPATH={given}:"),
         {"PYTEST_ADDOPTS": options, "PYTHONPATH": given},

@@ -4,11 +4,13 @@ import posixpath
 import re
 
 from index.coverage import AT_IMPORT, coverage_of
+from index.queries.graph import imported_files
 from index.queries.search import search
 from index.queries.tests import importing_files
 from index.store.view import index_of
 from review.verify.evidence import Evidence
 from review.verify.sandbox.workspace import CannotRun
+from review.verify.selection.graphs import index_with_graph
 from review.verify.selection.known import CONFIGURATION, GOLANG, PYTHON, SCRIPT, Known, recordings
 from review.verify.selection.packages import Workspaces, go_dependents
 from review.verify.selection.picks import IMPACTED, Picks
@@ -108,7 +110,7 @@ def _add_go_packages(picks: Picks, evidence: Evidence, known: Known, suite: Suit
 
 def _add_covering(picks: Picks, evidence: Evidence, known: Known, sources: list[str]) -> None:
     """Imports miss what is loaded by name: settings, routes, plugins and set-up files."""
-    repository, suite, index = evidence.repository, known.setting.name, index_of(evidence.base)
+    repository, suite, index = evidence.repository, known.setting.name, index_with_graph(evidence.base)
     if not recordings(repository, suite).exists():
         raise Unmappable("its coverage has not been recorded yet")
     for path in sources:
@@ -120,13 +122,22 @@ def _add_covering(picks: Picks, evidence: Evidence, known: Known, sources: list[
             for test in coverage.who_ran() - {AT_IMPORT} if coverage else ():
                 picks.add(known.current(test), IMPACTED, why)
         if not (path in index.paths() or known.holds_tests(path)):
-            importing = importing_files(index_of(evidence.snapshot), {path})
+            importing = _importing_new_file(evidence, path)
         if not any(map(known.holds_tests, importing)):
             raise Unmappable(f"no test imports {path}, so it may be loaded by name")
 
 
+def _importing_new_file(evidence: Evidence, path: str) -> dict[str, int]:
+    """Through the change's own files, and from there by the base's graph, so that no second graph is made."""
+    imports = {other: imported_files(index_of(evidence.snapshot), other) for other in evidence.touched}
+    reached = [path]
+    for imported in reached:
+        reached += [other for other in imports if imported in imports[other] and other not in reached]
+    return importing_files(index_with_graph(evidence.base), set(reached))
+
+
 def _add_importing(picks: Picks, evidence: Evidence, known: Known, sources: list[str]) -> None:
-    index = index_of(evidence.base)
+    index = index_with_graph(evidence.base)
     for path in sources:
         _add_files(picks, known, list(importing_files(index, {path})), f"Its file's imports lead to {path}")
         if path.endswith("/__init__.py"):

@@ -16,6 +16,7 @@ from review.verify.checks import with_view
 from review.verify.evidence import Evidence
 from review.verify.models import Verification
 from review.verify.selection import picks as ranks
+from review.verify.selection.graphs import index_with_graph
 from review.verify.selection.known import Known, recordings, unit_of
 from review.verify.selection.picks import Picks
 
@@ -130,7 +131,7 @@ class Mapper:
         for test in calling_tests(self.index, [symbol for symbol in symbols if symbol.number]).found:
             rank = ranks.CALLS + test.hops / 10
             self.picks.add(self._units_of(test), rank, f"Its calls lead to the changed code in {path}")
-        for importer in importers(self.index, path):
+        for importer in importers(index_with_graph(self.evidence.base), path):
             self.picks.add(self.known.units_in(importer), ranks.NEARBY, f"Its file imports {path}")
 
     def _units_of(self, test: ReachingTest) -> list[str]:

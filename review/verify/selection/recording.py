@@ -13,6 +13,7 @@ from review.verify.jobs import Claim
 from review.verify.models import Recording, Status
 from review.verify.results import Coverage, Order
 from review.verify.sandbox.workspace import CannotRun, Clock
+from review.verify.selection.graphs import index_with_graph
 from review.verify.selection.known import Known, known_tests, recordings, unit_of
 from review.verify.slots import background_slot
 from review.verify.suite import Tested, prepare_suite, run_tests, suites_of
@@ -47,6 +48,8 @@ def _record(claim: Claim[Recording]) -> None:
     known = setting and known_tests(repository, setting, snapshot, snapshot)
     if not known:
         raise CannotRun("It is not known which tests the suite has.", "Run the repository's tests.")
+    if known.inventory.seconds > policy_from(repository.policy).whole_suite_seconds:
+        index_with_graph(snapshot)
     toolchain = prepare_toolchain(repository, snapshot, Clock(claim.lost), known.setting.python)
     suite = prepare_suite(known.setting, toolchain, snapshot)
     suite = replace(suite, toolchain=replace(suite.toolchain, prelude=f"{LOW_PRIORITY}\n{suite.toolchain.prelude}"))

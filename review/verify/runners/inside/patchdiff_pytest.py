@@ -1,5 +1,6 @@
 """The pytest plugin that carries out an order."""
 
+import gc
 import os
 import re
 
@@ -55,6 +56,12 @@ class Recorder:
         if ORDER["tests"] is not None:
             ranks = {item: rank_of(*self.name(item.nodeid)) for item in items}
             items[:] = sorted((item for item in items if ranks[item] is not None), key=ranks.get)
+
+    def pytest_collection_finish(self):
+        # pytest ends by looking through all objects for garbage, several times: a third of a short run.
+        if ORDER["tests"] is not None and hasattr(gc, "freeze"):
+            gc.collect()
+            gc.freeze()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item):
