@@ -1,5 +1,6 @@
 """Comparing the base's run with the change's, test by test. What is not known to be fine is never a pass."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from review.verify.results import CUT_SHORT, FAILED, PASSED, SKIPPED, UNCOLLECTE
 from review.verify.wording import some
 
 MAX_FINDINGS_OF_A_KIND = 30
+PLACEHOLDER = re.compile(r"%[a-z#]|\$\{[^}]*\}|\$[\w.]+")
 MEND = "Mend the change, and submit it again."
 
 
@@ -49,8 +51,10 @@ def incomplete(report: Report, what: str, why: str, next_action: str = "", cause
     report.not_verified.append(Gap(what, why))
 
 
-def attribute(report: Report, base: Side, change: Side, touched: Collection[str], what: str) -> Tests:
-    """Add to `report` what the two runs say about the change, which edits the paths `touched`."""
+def attribute(
+    report: Report, base: Side, change: Side, touched: Collection[str], what: str, earlier: Collection[Found]
+) -> Tests:
+    """Add to `report` what the two runs say about the change, which edits `touched` and has `earlier` findings."""
     tests = Tests()
     if change.coarse and base.results and not base.coarse:
         change = Side(
@@ -72,7 +76,8 @@ def attribute(report: Report, base: Side, change: Side, touched: Collection[str]
         findings += _place_test(tests, test, result, base)
     _check_coverage(report, tests, base, change)
     if not change.problem:
-        findings += _vanished(tests, base.results or {}, change.results, touched)
+        weakened = [found for found in earlier if (found.code, found.severity) == ("test_weakened", "confirm")]
+        findings += _vanished(tests, base.results or {}, change.results, touched, weakened)
     report.findings += capped(findings)
     return tests
 
@@ -150,9 +155,22 @@ def _check_coverage(report: Report, tests: Tests, base: Side, change: Side) -> N
         report.not_verified.append(Gap(some(tests.skipped), "skipped, or expected to fail"))
 
 
+def _is_titled(test: str, title: str) -> bool:
+    """`title` is dotted, as the checks read it from the source, where a script's may have placeholders."""
+    pattern = ".*".join(map(re.escape, PLACEHOLDER.split(title)))
+    return bool(re.search(rf"\.{pattern}($|[/\[])", test.replace("::", ".").replace(" > ", ".")))
+
+
 def _vanished(
-    tests: Tests, before: Mapping[str, Result], after: Mapping[str, Result], touched: Collection[str]
+    tests: Tests,
+    before: Mapping[str, Result],
+    after: Mapping[str, Result],
+    touched: Collection[str],
+    weakened: list[Found],
 ) -> list[Found]:
+    """`weakened` is what the checks have put before a reviewer: tests that go with their code, and planned edits."""
+    retired = [pair for found in weakened for pair in found.details.get("tests", ())]
+    edited = {found.path for found in weakened} | {path for path, _ in retired}
     findings = []
     functions = {test.partition("[")[0] for test in after}
     # Each new test can account for one that is gone: the same name in another file, or another name in the same file.
@@ -170,6 +188,9 @@ def _vanished(
         tests.removed.append(test)
         name, file = _own_name(test), result.path
         result = result._replace(line=None)
+        is_one_case = file in edited and test.partition("[")[0] in functions
+        if is_one_case or any(path == file and _is_titled(test, title) for path, title in retired):
+            continue
         if file in touched and new_names[name] > 0:
             new_names[name] -= 1
             findings.append(

@@ -152,13 +152,13 @@ def _judge(evidence: Evidence, pair: Pair, base: Side, change: Side, tested: Tes
     _note_flaky(evidence, report, again.flaky, base, change)
     counted_before = sum(earlier[test].outcome in (PASSED, FAILED) for test in change.results or () if test in earlier)
     base, change = _without(base, again.flaky), _without(change, again.flaky)
-    found = attribute(report, base, change, evidence.touched, called(pair.name))
+    found = attribute(report, base, change, evidence.touched, called(pair.name), evidence.findings)
     ran = max(found.ran + len(again.flaky) - counted_before, 0)
     evidence.tests.add(replace(found, ran=ran, flaky=again.flaky, added=[t for t in found.added if t not in earlier]))
     for finding in report.findings:
         result = (tested.results or {}).get(finding.subject)
         if result and result.outcome in RED and finding.severity == "block":
-            finding = explained(evidence, finding, result, again.coverage.get(finding.subject, {}), tested.run.pk)
+            finding = explained(evidence, finding, result, again.lines_of(finding.subject), tested.run.pk)
         elif finding.code == "tests_broken":
             details = {"cause": cause_of(evidence, finding.message), "log_url": f"/api/v1/runs/{tested.run.pk}/log"}
             finding = replace(finding, details=details)

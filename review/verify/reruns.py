@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from review.verify.evidence import Evidence
-from review.verify.results import FAILED, PASSED, Coverage, Order
-from review.verify.runners import PYTEST, UNITTEST
+from review.verify.results import FAILED, PASSED, Coverage, Order, enclosing
+from review.verify.runners import COMMAND
 from review.verify.suite import Suite, run_tests
 from review.verify.wording import counted
 
@@ -19,6 +19,10 @@ class Rerun(NamedTuple):
     flaky: list[str]
     # The lines that the failing tests ran, where that was cheap to learn.
     coverage: Coverage
+
+    def lines_of(self, test: str) -> dict[str, set[int]]:
+        """JavaScript's are recorded for the file's failing tests together, and Go's for the package's."""
+        return next((self.coverage[key] for key in (test, *enclosing(test)) if key in self.coverage), {})
 
 
 def rerun(
@@ -45,7 +49,7 @@ def rerun(
         if round_number >= FEW_ROUNDS and len(steady) > FEW_TESTS:
             break
         if open_tests := [test for test, seen in alone.items() if not {PASSED, FAILED} <= seen]:
-            traced = round_number == 0 and side == "change" and suite.runner in (PYTEST, UNITTEST)
+            traced = round_number == 0 and side == "change" and suite.runner is not COMMAND
             for test, outcome in again(open_tests, open_tests, traced=traced).items():
                 alone[test].add(outcome)
     flaky = [test for test, seen in alone.items() if {PASSED, FAILED} <= seen]

@@ -10,9 +10,9 @@ from patchdiff.ledger.repositories import rescan
 from review.verify.baseline import base_side
 from review.verify.evidence import Evidence
 from review.verify.suite import prepare_suite, suites_of
-from tests.support.api import codes, create, match, refusal
+from tests.support.api import codes, create, delete, match, refusal
 from tests.support.checkouts import CALCULATOR
-from tests.verify.tools import finding, layers
+from tests.verify.tools import finding, layers, with_node_modules
 
 ADD, HALF = "test_calc.py::test_add", "test_calc.py::test_half"
 
@@ -35,7 +35,7 @@ def test_each_failure_has_a_cause(project, agent):
         "def test_slip():\n    undefined\ndef test_fixture(absent):\n    pass\ndef test_package():\n    import absent\n"
     )
     tests += "def test_own_module():\n    import calc.absent\n"
-    change = agent.open(project(CALCULATOR, flaky_reruns=0).name)
+    change = agent.open(project(CALCULATOR, flaky_reruns=0, proof=True).name)
     change.edit(create("test_new.py", tests))
     found = change.post("/test-runs", tests=["test_new.py"], wait=60)["findings"]
     causes = [one["details"]["cause"] for one in found]
@@ -116,7 +116,7 @@ def test_layers_stop_at_the_first_that_fails_and_at_their_budget(project, agent)
 
 
 def test_a_draft_is_tested_without_being_submitted(project, agent):
-    change = agent.open(project(CALCULATOR, flaky_reruns=0).name)
+    change = agent.open(project(CALCULATOR, flaky_reruns=0, proof=True).name)
     change.edit(match("calc.py", "a + b", "a - b"))
     started = change.post("/test-runs", tests=[ADD])
     outcome = change.get(f"/test-runs/{started['id']}", wait=60)
@@ -136,3 +136,38 @@ def test_the_command_line_repeats_a_verification_with_nothing_cached(project, ag
     assert (done.returncode, change.state) == (0, "in_review")
     assert "Tests: passed" in done.stdout
     assert not {run["id"] for run in first["runs"]} & {run["id"] for run in change.verdict()["runs"]}
+
+
+def test_a_waived_regression_needs_no_second_verification(project, agent, lead):
+    change = agent.open(project(CALCULATOR, flaky_reruns=0, proof=True).name)
+    verdict = change.verify(match("calc.py", "a + b", "a - b"))
+    assert [layer["name"] for layer in verdict["layers"] if layer["status"] == "skipped"] == ["proof"]
+    assert change.by(lead).accept()["state"] == "approved"
+
+
+def test_a_test_may_go_with_its_code_and_a_case_by_plan(project, agent):
+    table = "import pytest\n\n\n@pytest.mark.parametrize('n', [1, 2, 3])\ndef test_n(n):\n    assert n\n"
+    half = "import calc\n\n\nclass TestHalf:\n    def test_even(self):\n        assert calc.half(4) == 2\n"
+    add = "import calc\n\n\ndef test_add():\n    assert calc.add(1, 2) == 3\n"
+    made = project({"calc.py": CALCULATOR["calc.py"], "test_add.py": add, "test_n.py": table, "test_two.py": half})
+    actions = [{"path": path, "capability": "C1"} for path in ("calc.py", "test_n.py", "test_two.py")]
+    plan = {"capabilities": [{"id": "C1", "claim": "No halves", "kind": "removal"}], "actions": actions}
+    verdict = agent.open(made.name, plan=plan).verify(
+        match("calc.py", "\n\ndef half(n):\n    return n // 2\n", ""),
+        match("test_n.py", ", 3]", "]"),
+        delete("test_two.py"),
+    )
+    assert sorted(verdict["tests"]["removed"]) == ["test_n.py::test_n[3]", "test_two.py::TestHalf::test_even"]
+    assert (codes(verdict, "block"), codes(verdict, "confirm").count("test_weakened")) == ([], 2)
+
+
+def test_a_script_that_has_returned_is_still_the_nearest_frame(project, agent):
+    files = {
+        "package.json": '{"type": "module"}',
+        "sums.ts": "export function add(a: number) {\n  return a + 1;\n}\n",
+        "sums.test.ts": "import { expect, test } from 'vitest';\nimport { add } from './sums';\n"
+        "test('adds', () => expect(add(1)).toBe(2));\n",
+    }
+    made = with_node_modules(project(files, test_command="vitest run"))
+    details = finding(agent.open(made.name).verify(match("sums.ts", "a + 1", "a - 1")), "regression")["details"]
+    assert [details["frame"][key] for key in ("path", "line", "via")] == ["sums.ts", 2, "coverage"]
