@@ -14,7 +14,7 @@ from patchdiff.trail.chain import events_of_change
 from patchdiff.web.pages import nothing_new
 from review.conversation.queries import drafts_of
 from review.decisions.gate import blockers
-from review.pages import publication
+from review.pages import github, publication
 from review.pages.decisions import standing
 from review.pages.sections import SECTIONS, Section
 from review.pages.shown import LAYOUT_COOKIE, Shown
@@ -72,6 +72,7 @@ def _frame(shown: Shown, current: Section, seen: str) -> dict[str, Any]:
     return {
         **standing(shown),
         **publication.standing(shown),
+        **github.standing(shown),
         "seen": seen,
         "section": current,
         "blockers": blockers(shown.change),

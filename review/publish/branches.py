@@ -166,7 +166,11 @@ def push_commit(root: Path, remote: str, branch: str, commit: str) -> str:
     try:
         git(root, "push", *options, "--", remote, f"{commit}:refs/heads/{branch}", env=PATIENCE)
     except GitFailed as failure:
-        lines = [line for line in failure.message.splitlines() if not line.startswith("hint:")]
-        # A remote's address can hold a password.
-        return re.sub(r"://[^/@\s]+@", "://", "\n".join(lines))[:2000]
+        return complaint_of(failure)
     return ""
+
+
+def complaint_of(failure: GitFailed) -> str:
+    lines = [line for line in failure.message.splitlines() if not line.startswith("hint:")]
+    # A remote's address can hold a password.
+    return re.sub(r"://[^/@\s]+@", "://", "\n".join(lines))[:2000]

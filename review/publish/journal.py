@@ -1,12 +1,12 @@
 """Taking turns on a repository, and the journal that makes a publication all or nothing."""
 
 import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
-from django.db import connection, transaction
+from django.db import transaction
 
+from patchdiff.advisory import advisory_lock
 from patchdiff.ledger.models import Repository
 from patchdiff.trail.chain import SERVER
 from review.changes.states import note
@@ -14,23 +14,10 @@ from review.publish import workspace
 from review.publish.branches import create_branch, remove_branch
 from review.publish.models import Journal, Mode, Publication
 
-# The first half of the advisory lock's key; the repository's id is the second.
-TURNS = int.from_bytes(b"publ")
 
-
-@contextlib.contextmanager
-def turn(repository: Repository, *, wait: bool = True) -> Iterator[bool]:
+def turn(repository: Repository, *, wait: bool = True) -> contextlib.AbstractContextManager[bool]:
     """Yields whether it is ours. It spans transactions, comes before any change's lock, and ends with the process."""
-    key = [TURNS, repository.pk]
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg{'' if wait else '_try'}_advisory_lock(%s::int, %s::int)", key)
-        is_ours = wait or cursor.fetchone()[0]
-    try:
-        yield is_ours
-    finally:
-        if is_ours:
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_unlock(%s::int, %s::int)", key)
+    return advisory_lock(b"publ", repository.pk, wait=wait)
 
 
 def carry_out(journal: Journal) -> None:

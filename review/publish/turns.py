@@ -19,6 +19,7 @@ from review.changes.models import CLOSED, Change, Revision, State
 from review.changes.revisions import files_of
 from review.changes.states import locked, move, note
 from review.decisions.gate import approvers, blockers, settle
+from review.github.queries import require_not_followed
 from review.policy import Policy, policy_from
 from review.publish import automatic, journal
 from review.publish.branches import (
@@ -51,6 +52,7 @@ def waiting() -> QuerySet[Request]:
 
 def new_request(change: Change, mode: str, branch: str = "", *, push: bool = False, **asker: Any) -> Request:
     """Unsaved. Refuses what policy or the checkout would never allow."""
+    require_not_followed(change)
     policy, root = policy_from(change.repository.policy), Path(change.repository.path)
     if policy.publish_to not in ("either", mode):
         message = f"This repository's policy publishes only to the {policy.publish_to}."

@@ -1,0 +1,124 @@
+"""A stand-in for GitHub's REST API over bare repositories, with its replies, paging, ETags and limits."""
+
+import hashlib
+import json
+import re
+import time
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from tests.support.checkouts import git
+
+TOKEN = "ghp_" + "stand-in" * 4
+# GitHub gives up to 100; fewer make the tests turn pages.
+PAGE_SIZE = 2
+
+
+class Hosted:
+    """One repository. Its methods are what a person does on the site."""
+
+    def __init__(self, id, name, bare):
+        self.id, self.name, self.bare = id, name, bare
+        self.pulls, self.statuses = {}, []
+
+    def tip(self, branch):
+        return git(self.bare, "for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}").decode().strip()
+
+    def open(self, head, base="main", title="From GitHub", body=None, login="octo", fork=False, draft=False):
+        number = len(self.pulls) + 1
+        self.pulls[number] = {
+            "number": number,
+            "html_url": f"https://github.invalid/{self.name}/pull/{number}",
+            "state": "open",
+            "title": title,
+            "body": body,
+            "draft": draft,
+            "user": {"login": login},
+            "head": {"ref": head, "repo": {"id": self.id + 1000 * fork}},
+            "base": {"ref": base, "sha": self.tip(base), "repo": {"id": self.id}},
+            "merged_at": None,
+            "merge_commit_sha": "7" * 40,
+        }
+        return number
+
+    def merge(self, number):
+        """By squashing. Returns the commit."""
+        pull = self.pulls[number]
+        head, base = pull["head"]["ref"], pull["base"]["ref"]
+        tree = git(self.bare, "merge-tree", "--write-tree", base, head).decode().strip()
+        commit = git(self.bare, "commit-tree", tree, "-p", base, "-m", "Squashed").decode().strip()
+        pull.update(state="closed", merged_at="2026-01-01T00:00:00Z", merge_commit_sha=commit, merged_by=pull["user"])
+        git(self.bare, "update-ref", f"refs/heads/{base}", commit)
+        return commit
+
+    def shown(self, number):
+        pull = self.pulls[number]
+        return pull | {"head": pull["head"] | {"sha": self.tip(pull["head"]["ref"])}}
+
+    def status(self, commit, context="patchdiff/main"):
+        """The latest one's state."""
+        states = [one["state"] for one in self.statuses if (one["sha"], one["context"]) == (commit, context)]
+        return states[-1] if states else None
+
+
+class GitHub:
+    def __init__(self):
+        self.url, self.hosted, self.calls = "", {}, []
+        # By a repository's id: a reply to give in place of the usual one, and another address for its next pages.
+        self.instead, self.pages_at = {}, {}
+
+    def host(self, name, bare):
+        self.hosted[name] = Hosted(len(self.hosted) + 1, name, bare)
+        return self.hosted[name]
+
+    def __call__(self, call):
+        status, headers, said = self.answer(call)
+        body = json.dumps(said).encode()
+        etag = f'W/"{hashlib.sha256(body).hexdigest()}"'
+        if status == 200 and call.headers["If-None-Match"] == etag:
+            status, headers, body = 304, {}, b""
+        self.calls.append((call.method, call.path, status, time.time()))
+        return status, {"ETag": etag, "X-RateLimit-Remaining": 4999} | headers, body
+
+    def answer(self, call):
+        if call.headers["Authorization"] != f"Bearer {TOKEN}" or not call.headers["User-Agent"]:
+            return 401, {}, {"message": "Bad credentials"}
+        url = urlsplit(call.path)
+        place, route = re.fullmatch(r"/api/v3/(repos/[^/]+/[^/]+|repositories/\d+)/(.*)", url.path).groups()
+        for one in list(self.hosted.values()):
+            if place in (f"repos/{one.name}", f"repositories/{one.id}"):
+                return self.instead.get(one.id) or self.route(one, call, route, dict(parse_qsl(url.query)))
+        return 404, {}, {"message": "Not Found"}
+
+    def route(self, hosted, call, route, query):
+        match call.method, *route.split("/"):
+            case "GET", "pulls":
+                return self.list_pulls(hosted, query)
+            case "GET", "pulls", number if int(number) in hosted.pulls:
+                return 200, {}, hosted.shown(int(number))
+            case "POST", "pulls":
+                asked = json.loads(call.body)
+                if wrong := [name for name in ("head", "base") if not hosted.tip(asked[name])]:
+                    errors = [{"resource": "PullRequest", "field": name, "code": "invalid"} for name in wrong]
+                    return 422, {}, {"message": "Validation Failed", "errors": errors}
+                return 201, {}, hosted.shown(hosted.open(**asked))
+            case "POST", "statuses", commit:
+                asked = json.loads(call.body)
+                if len(asked["description"]) > 140 or asked["state"] not in ("error", "failure", "pending", "success"):
+                    return 422, {}, {"message": "Validation Failed"}
+                hosted.statuses.append(asked | {"sha": commit})
+                return 201, {}, asked
+        return 404, {}, {"message": "Not Found"}
+
+    def list_pulls(self, hosted, query):
+        owner, page = hosted.name.partition("/")[0], int(query.get("page", 1))
+        numbers = [
+            number
+            for number, pull in reversed(list(hosted.pulls.items()))
+            if pull["state"] == query["state"]
+            and query.get("head") in (None, f"{owner}:{pull['head']['ref']}")
+            and query.get("base") in (None, pull["base"]["ref"])
+        ]
+        root = self.pages_at.get(hosted.id, self.url)
+        following = f"{root}/repositories/{hosted.id}/pulls?{urlencode(query | {'page': page + 1})}"
+        links = {"Link": f'<{following}>; rel="next"'} if numbers[page * PAGE_SIZE :] else {}
+        return 200, links, [hosted.shown(number) for number in numbers[(page - 1) * PAGE_SIZE :][:PAGE_SIZE]]
