@@ -7,6 +7,7 @@ import click
 
 from patchdiff.client.check import check
 from patchdiff.client.copy import checkout
+from patchdiff.client.github import pr
 from patchdiff.client.index import index
 from patchdiff.client.memory import dead_end, lessons, resume
 from patchdiff.client.note import note
@@ -40,6 +41,7 @@ commands.add_command(check)
 commands.add_command(checkout)
 commands.add_command(index)
 commands.add_command(note)
+commands.add_command(pr)
 commands.add_command(publish)
 commands.add_command(rebase)
 commands.add_command(revert)

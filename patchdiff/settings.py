@@ -53,7 +53,9 @@ INSTALLED_APPS = [
     "review.changes",
     "review.conversation",
     "review.decisions",
+    "review.github",
     "review.memory",
+    "review.notices",
     "review.plans",
     "review.proof",
     "review.publish",
@@ -163,7 +165,13 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 PATCHDIFF_RUNS = max(int(os.environ.get("PATCHDIFF_WORKERS") or min(max(os.cpu_count() or 2, 2), 4)), 1)
 # The spare processes keep checks and indexing moving while every slot for runs is taken.
 CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + 2
-CELERY_IMPORTS = ["patchdiff.ledger.tasks", "review.publish.tasks", "review.verify.tasks"]
+CELERY_IMPORTS = [
+    "patchdiff.ledger.tasks",
+    "review.publish.tasks",
+    "review.github.tasks",
+    "review.notices.tasks",
+    "review.verify.tasks",
+]
 
 # Functions that each worker calls every few seconds.
 PATCHDIFF_SWEEPS = [
@@ -172,6 +180,8 @@ PATCHDIFF_SWEEPS = [
     "patchdiff.server.health.beat",
     "index.watch.keep_watching",
     "review.remotes.following.keep_following",
+    "review.github.sync.ring_due",
+    "review.notices.sending.ring_due",
     "review.verify.jobs.resend_lost",
 ]
 PATCHDIFF_SWEEP_SECONDS = 2
@@ -180,6 +190,12 @@ PATCHDIFF_FETCH_SECONDS = environment.whole_number("PATCHDIFF_FETCH_SECONDS") or
 PATCHDIFF_VETOES = ["review.fixes.vetoes.refuse_by_policy", "review.memory.claims.veto_claimed"]
 # A change is compacted after so many checkpoints; with 0, never.
 PATCHDIFF_COMPACT_AFTER = int(os.environ.get("PATCHDIFF_COMPACT_AFTER") or 10)
+# GitHub and mail have no default address: neither is called until the operator names it.
+PATCHDIFF_GITHUB_API = os.environ.get("PATCHDIFF_GITHUB_API", "").strip().rstrip("/")
+PATCHDIFF_GITHUB_TOKEN = os.environ.get("PATCHDIFF_GITHUB_TOKEN", "").strip()
+PATCHDIFF_GITHUB_POLL_SECONDS = environment.whole_number("PATCHDIFF_GITHUB_POLL_SECONDS") or 30
+PATCHDIFF_SMTP_URL = os.environ.get("PATCHDIFF_SMTP_URL", "").strip()
+PATCHDIFF_MAIL_FROM = os.environ.get("PATCHDIFF_MAIL_FROM", "").strip()
 # What `patchdiff doctor` looks at.
 PATCHDIFF_DIAGNOSES = {
     "git": "patchdiff.server.diagnoses.git_program",

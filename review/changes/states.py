@@ -10,6 +10,7 @@ from patchdiff.errors import Conflict
 from patchdiff.ledger.models import Overlay
 from patchdiff.trail.chain import record
 from review.changes.models import CLOSED, Change, State
+from review.notices.outbox import announce
 
 MOVES: dict[str, set[State]] = {
     State.DRAFT: {State.VERIFYING},
@@ -41,6 +42,7 @@ def locked(change: Change) -> Iterator[None]:
 
 
 def note(change: Change, kind: str, by: str, /, **data: Any) -> None:
+    announce(change, kind, by, data)
     record(kind, by, repository=change.repository.name, change=change.pk, **data)
 
 

@@ -9,6 +9,7 @@ from rapidfuzz import process
 from patchdiff.errors import Malformed
 from review.policy.checks import ChecksPolicy
 from review.policy.decisions import DecisionPolicy
+from review.policy.github import GitHubPolicy
 from review.policy.plans import PlanPolicy
 from review.policy.proof import ProofPolicy
 from review.policy.publication import PublicationPolicy
@@ -22,6 +23,7 @@ class Policy(
     PlanPolicy,
     ChecksPolicy,
     PublicationPolicy,
+    GitHubPolicy,
     VerificationPolicy,
     ProofPolicy,
 ):
