@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 from django.db import transaction
@@ -77,7 +78,8 @@ def coverage_of(repository: Repository, snapshot: str, path: str, suite: str = "
 def _moved(bits: dict[int, int], old_blob: str, new_blob: str) -> dict[int, int]:
     contents = dict(read_blobs([old_blob, new_blob]))
     old, new = ((contents.get(blob) or b"").split(b"\n") for blob in (old_blob, new_blob))
-    moved, old_at, new_at = {}, 0, 0
+    moved: dict[int, int] = {}
+    old_at = new_at = 0
     for old_start, old_end, _, new_end in [*differences(old, new), (len(old), 0, 0, 0)]:
         moved |= {at + 1 - old_at + new_at: bits[at + 1] for at in range(old_at, old_start) if at + 1 in bits}
         old_at, new_at = old_end, new_end
@@ -97,7 +99,7 @@ def store_coverage(
     for path, ran in by_file.items():
         merged = coverage_of(repository, snapshot, path, suite) or FileCoverage()
         merged.replace(forgotten, ran)
-        place = {"repository": repository, "suite": suite, "path": storable(path)}
+        place: dict[str, Any] = {"repository": repository, "suite": suite, "path": storable(path)}
         with transaction.atomic():
             Covered.objects.update_or_create(**place, blob=entries[path].blob, defaults={"lines": _encode(merged)})
             versions = Covered.objects.filter(**place)

@@ -70,7 +70,7 @@ def with_coverage(tests: Tests, repository: Repository, index: Index, symbols: I
     for symbol in symbols:
         if coverage := coverage_of(repository, index.snapshot, symbol.path):
             definition = definition_of(index, symbol) if symbol.number else None
-            ran |= coverage.who_ran(definition and range(definition.start_line, definition.end_line + 1))
+            ran |= coverage.who_ran(range(definition.start_line, definition.end_line + 1) if definition else None)
     found: dict[str, ReachingTest] = {}
     in_file = cache(partial(tests_in, index))
     for recorded in sorted(ran - {AT_IMPORT}):
