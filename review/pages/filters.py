@@ -8,24 +8,19 @@ from django.utils.safestring import SafeString, mark_safe
 from patchdiff.credentials import redacted
 from review.conversation.markdown import markdown_html, suggestions_in
 from review.conversation.models import Thread
-from review.diff.markup import MAX_SHOWN_CHARACTERS, text_html
+from review.diff.markup import text_html
 from review.diff.survey import Size, Survey
-from review.pages.shown import Shown
+from review.pages.shown import Shown, file_key
 from review.verify.models import Finding
 
 register = template.Library()
 register.filter(redacted)
+register.filter(file_key)
 
 
 @register.filter
 def markdown(text: str, thread: Thread | None = None) -> SafeString:
     return mark_safe(markdown_html(text, thread.path, thread.quote) if thread else markdown_html(text))
-
-
-@register.filter
-def visible(text: str) -> SafeString:
-    """A path or a line of code, with its invisible characters spelled out."""
-    return mark_safe(text_html(redacted(text)[:MAX_SHOWN_CHARACTERS]))
 
 
 @register.filter

@@ -7,9 +7,11 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from index.coverage import store_coverage
 from patchdiff.accounts.models import Account
+from review.changes.models import Revision
 from review.pages.shown import file_key
-from tests.support.api import create, modify
+from tests.support.api import create, delete, modify
 
 BUDGETS = {
     "/": 12,
@@ -76,6 +78,26 @@ def test_whose_turn_it_is(made, agent, visitor):
     assert turn() == ["others"]
     change.post("/abandon")
     assert turn() == ["done"]
+
+
+def test_a_row_has_the_risk_and_a_moved_file_is_one_file(made, agent, visitor):
+    change = agent.open(made.name)
+    change.edit(create("b.txt", "a\n"))
+    change.verify(delete("a.txt"))
+    inbox, page = (visitor[1].get(address).text for address in ("/", change.path))
+    assert "Low risk" in inbox and "1 file<" in inbox
+    assert "a.txt →" in page and "Deleted" not in page
+    change.verify(create("c.txt", "a\n"))
+    assert "Renamed" not in visitor[1].get(change.path).text
+
+
+def test_impact_counts_a_call_that_only_coverage_saw(made, agent, visitor):
+    change = agent.open(made.name)
+    change.verify(create("hooks.py", "def seen():\n    return 1\n\n\ndef loaded():\n    return 2\n"))
+    ran = {"test_a.py::test_first": {"hooks.py": [1, 5]}, "test_a.py::test_hook": {"hooks.py": [2]}}
+    store_coverage(made.repository, "tests", Revision.objects.get(change=change.id).snapshot, ran)
+    marks = re.findall(r"<code>(\w+)</code>.*?>(Tested|Untested)<", visitor[1].get(f"{change.path}/reach").text, re.S)
+    assert dict(marks) == {"seen": "Tested", "loaded": "Untested"}
 
 
 def test_odd_addresses_are_refused_in_words(made, agent, visitor):

@@ -166,6 +166,16 @@ def test_half_written_text_survives(tab, change):
     expect(comment).to_have_count(0)
 
 
+def test_new_threads_of_others_arrive_on_their_lines(tab, change):
+    thread = change.post("/threads", body="Is this right?", path="a.py", line=31)
+    change.post("/threads", body="Out of sight", path="a.py", line=2)
+    expect(tab.locator("tr:has([id$=R31]) + .notes .thread")).to_contain_text("Is this right?")
+    expect(file(tab, "a.py").locator(".above .thread")).to_contain_text("Out of sight")
+    change.post(f"/threads/{thread['id']}/comments", body="It is.")
+    expect(tab.locator("tr:has([id$=R31]) + .notes .thread")).to_contain_text("It is.")
+    expect(tab.locator(".thread")).to_have_count(2)
+
+
 def test_a_suggestion_is_written_previewed_and_applied(tab, change):
     number(tab, "R31").click()
     button(tab, "Suggest an edit").click()
