@@ -12,7 +12,7 @@ from rest_framework import serializers
 
 from patchdiff.accounts.access import Actor
 from patchdiff.accounts.authentication import signed_in
-from patchdiff.ledger.models import Target
+from patchdiff.ledger.models import Repository, Target
 from patchdiff.ledger.repositories import visible_repositories
 from patchdiff.web.pages import nothing_new
 from patchdiff.web.rest import Shape, read
@@ -23,6 +23,7 @@ from review.changes.queries import visible_changes
 from review.conversation.models import Thread
 from review.decisions.actions import edits_by
 from review.decisions.models import Review, Verdict
+from review.decisions.owners import bars_owners, by_agents_of
 from review.memory.failures import open_stops
 from review.plans.models import PlanReview, StoredAssessment
 from review.rounds.models import StoredSurvey
@@ -61,7 +62,8 @@ def inbox(request: HttpRequest, actor: Actor) -> HttpResponse:
     seen = f"{latest['count']}-{latest['at'] and latest['at'].timestamp()}-{int(time.time() / 60)}"
     if request.headers.get("X-Seen") == seen:
         return nothing_new()
-    rows = _with_turn(actor, _filtered(changes, **filters))
+    repositories = list(visible_repositories(actor))
+    rows = _with_turn(actor, _filtered(changes, **filters), list(filter(bars_owners, repositories)))
     counts = dict(rows.order_by().values_list("turn").annotate(Count("pk")))
     context = {
         "groups": [_group(request, key, _with_columns(rows.filter(turn=key))) for key in GROUPS if key in counts],
@@ -69,7 +71,7 @@ def inbox(request: HttpRequest, actor: Actor) -> HttpResponse:
         "seen": seen,
         "is_empty": not latest["count"],
         "filters": filters,
-        "repositories": list(visible_repositories(actor)),
+        "repositories": repositories,
         "agents": changes.order_by("author__name").values_list("author__name", flat=True).distinct(),
         "states": State.values,
     }
@@ -85,7 +87,7 @@ def _filtered(changes: QuerySet[Change], q: str, repo: str, agent: str, state: s
     return changes
 
 
-def _with_turn(actor: Actor, changes: QuerySet[Change]) -> QuerySet[Any]:
+def _with_turn(actor: Actor, changes: QuerySet[Change], barring_owners: list[Repository]) -> QuerySet[Any]:
     unresolved = Thread.objects.filter(change=OuterRef("pk"), is_sent=True, resolved_by=None)
     approvals = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account, verdict=Verdict.APPROVE)
     my_reviews = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account)
@@ -98,6 +100,7 @@ def _with_turn(actor: Actor, changes: QuerySet[Change]) -> QuerySet[Any]:
         When(Exists(unresolved.filter(is_answered=True)), then=Value("review")),
         When(Q(state=State.NEEDS_WORK) | (Exists(my_reviews) & Exists(unresolved)), then=Value("agents")),
         When(Exists(approvals) | Exists(edits_by(actor).filter(overlay=OuterRef("pk"))), then=Value("others")),
+        When(Q(overlay__repository__in=barring_owners) & by_agents_of(actor), then=Value("others")),
         default=Value("review"),
     )
     # A plan that has neither code nor a verdict waits for a reader.
