@@ -23,7 +23,7 @@ POST sign-out
 """
 # They span repositories, and show each caller their own.
 LISTS = """
-GET ; GET ambiguities; GET repos; GET explore; GET team
+GET ; GET ambiguities; GET repos; GET explore; GET team; GET notices
 GET api/v1/repos; GET api/v1/changes; GET api/v1/ambiguities
 """
 # From the least role to the greatest. `editor` is an agent's token that is limited to editing, and `head` a lead of
@@ -50,11 +50,19 @@ ROLES = {
         POST changes/*/publish; POST changes/*/push; POST changes/*/rebase; POST changes/*/revert
         POST changes/*/threads; POST changes/*/threads/*; POST changes/*/comments/*; POST changes/*/comments/*/apply
         POST changes/*/viewed; POST changes/*/preview; POST changes/*/suggest; POST changes/*/findings/*/fix
+        POST api/v1/changes/*/pull-request; POST api/v1/changes/*/pull-request/refresh
+        POST changes/*/pull-request; POST changes/*/refresh-pull-request
+        POST api/v1/repos/*/pull-requests; POST repos/*/pull-requests/follow
+        GET api/v1/mailbox; PUT api/v1/mailbox; POST notices/mailbox
         POST repos/*/trial; POST explore/*/build; POST team/tokens
     """,
     "lead": """
         PATCH api/v1/repos/*/policy; POST api/v1/repos/*/lessons; PATCH api/v1/repos/*/lessons/*
         POST repos/*/policy; POST repos/*/lessons/new; POST repos/*/lessons/*
+        GET api/v1/repos/*/webhooks; POST api/v1/repos/*/webhooks; DELETE api/v1/repos/*/webhooks/*
+        POST api/v1/repos/*/webhooks/*/ping; GET api/v1/repos/*/deliveries; POST api/v1/repos/*/deliveries/*/retry
+        GET repos/*/webhooks; POST repos/*/webhooks; POST repos/*/webhooks/*/remove; POST repos/*/webhooks/*/ping
+        POST repos/*/deliveries/*/retry
         POST team/invitations; POST team/roles/*/remove; POST team/agents/*/owner; POST team/tokens/*/revoke
     """,
     "head": "GET metrics; POST api/v1/purges",

@@ -141,6 +141,7 @@ def test_policy_can_bar_the_owner_of_any_agent_that_took_part(project, server, a
     mine, plan = change.by(owner), {"verdict": "approve", "digest": change.get("/plan")["digest"]}
     assert refusal(mine.accept).code == refusal(mine.post, "/plan/reviews", **plan).code == "own_agent"
     assert "Your agent worked on this change" in pages.get(f"{change.path}/plan").text
+    assert 'id="group-others"' in pages.get("/", {"repo": made.name}).text
     lead.send("PATCH", f"/repos/{made.name}/policy", {"owner_may_approve": True})
     assert mine.accept()["state"] == "approved"
 

@@ -30,6 +30,7 @@ BODIES = {
     r"transactions$": {"intent": "Edit", "operations": [create("more.py", "")]},
     r"observations$": {"path": "code.py", "selections": [{"symbol_name": "found"}]},
     r"lessons": {"text": "Be brief."},
+    r"pull-requests(/follow)?$": {"number": 1},
     r"policy$": {"approvals": 2},
     r"resolution$": {"resolved": True},
     r"ambiguities/\*": {"message": "Yes"},
