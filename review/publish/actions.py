@@ -18,7 +18,7 @@ from review.publish.models import Mode, Publication
 
 
 def default_mode(change: Change) -> str:
-    return Mode.BRANCH if policy_from(change.repository.policy).publish_to == Mode.BRANCH else Mode.WORKSPACE
+    return Mode.BRANCH if policy_from(change.repository.policy).publish_to == "branch" else Mode.WORKSPACE
 
 
 def publish(
