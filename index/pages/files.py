@@ -125,6 +125,7 @@ def _file(scope: Scope, path: str, number: str | None) -> dict[str, Any]:
         "page": page,
         "source": source_of(scope, path, view.text, page.start_index(), page.end_index()),
         "permalink": scope.url(f"files/{path}", at=scope.pin, page=page.number if page.number > 1 else 0),
+        "blame": scope.url("blame", path=path, page=page.number, at=scope.pin),
         "module": facts and scope.symbol_url(Symbol(path, 0)),
         "outline": [(found, _line_link(scope, path, found.line, page.number)) for found in outline[:MAX_IN_OUTLINE]],
         "outline_left_out": len(outline[MAX_IN_OUTLINE:]),

@@ -31,9 +31,14 @@ class Link(NamedTuple):
 
 
 class Source(NamedTuple):
-    html: str
+    # The HTML of each line.
+    rows: list[str]
     # The line from which names are plain for lack of time, or 0.
     unlinked_from: int
+
+    @property
+    def html(self) -> str:
+        return "".join(self.rows)
 
 
 def source_of(scope: Scope, path: str, text: str, first: int, last: int, *, is_excerpt: bool = False) -> Source:
@@ -44,7 +49,7 @@ def source_of(scope: Scope, path: str, text: str, first: int, last: int, *, is_e
         anchor, link = ("", escape(scope.file_url(path, number))) if is_excerpt else (f' id="L{number}"', f"#L{number}")
         code = _line_html(pieces, sorted(links.get(number, {}).values()))
         rows.append(f'<div{anchor}><a href="{link}" tabindex="-1">{number}</a><span class="line">{code}</span></div>')
-    return Source("".join(rows), unlinked_from)
+    return Source(rows, unlinked_from)
 
 
 @query

@@ -42,7 +42,7 @@ def save_checkpoint(by: Account, overlay: Overlay, layer: str = "") -> Checkpoin
     checkpoint = add_checkpoint(by, overlay, freeze(overlay), layer)
     place = {"checkpoint": checkpoint.number, "layer": layer, "through": through, "snapshot": checkpoint.snapshot}
     kind = "layer_closed" if layer else "checkpoint_saved"
-    record(kind, by.name, repository=overlay.repository.name, change=overlay.pk, **place)
+    record(kind, by.name, repository=overlay.repository.name, change=overlay.pk, on=checkpoint.snapshot, **place)
     return checkpoint
 
 

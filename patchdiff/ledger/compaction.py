@@ -32,5 +32,5 @@ def compact(overlay: Overlay) -> int:
         locked = Blob.objects.filter(pk__in=list(free.values_list("pk", flat=True)))
         dropped, _ = locked.exclude(Exists(Target.objects.filter(blob=OuterRef("pk")))).delete()
         place = {"checkpoint": latest.number, "blobs": dropped}
-        record("compacted", SERVER, repository=overlay.repository.name, change=overlay.pk, **place)
+        record("compacted", SERVER, repository=overlay.repository.name, change=overlay.pk, on=latest.snapshot, **place)
     return dropped

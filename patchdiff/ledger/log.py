@@ -14,6 +14,7 @@ from patchdiff.ledger.models import Overlay, TargetVersion, Transaction
 from patchdiff.ledger.overlays import Head
 from patchdiff.trail.chain import record
 
+MAX_PATHS_NAMED, MAX_PATH_NAMED = 100, 500
 COLUMNS = [field.attname for field in Transaction._meta.fields if field.name not in ("id", "created_at")]
 # One statement instead of three through the ORM, whose cost would be a third of a whole edit.
 APPEND = f"""
@@ -53,7 +54,17 @@ def append(
         cursor.execute(APPEND, {column: getattr(entry, column) for column in COLUMNS} | {"heads": rows})
         [entry.pk] = cursor.fetchone()
     kind, data = event_of(entry, {head.path: [head.version, head.blob, head.mode] for head in heads})
-    record(kind, entry.by, repository=entry.overlay.repository.name, change=entry.overlay_id, **data)
+    if entry.refusal:
+        data["paths"] = _paths_tried(payload, outcome["error"])
+    overlay = entry.overlay
+    record(kind, entry.by, repository=overlay.repository.name, change=overlay.pk, on=overlay.base, **data)
+
+
+def _paths_tried(payload: dict[str, Any], refusal: dict[str, Any]) -> list[str]:
+    """So that the trail can be searched for attempts on a file. The operations may have any shape."""
+    places = [refusal.get("details"), *payload.get("operations", ())]
+    named = (place.get(field) for place in places if isinstance(place, dict) for field in ("path", "to"))
+    return sorted({path[:MAX_PATH_NAMED] for path in named if isinstance(path, str)})[:MAX_PATHS_NAMED]
 
 
 def _add(documents: dict[str, bytes], document: dict[str, Any]) -> str:

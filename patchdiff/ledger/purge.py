@@ -160,7 +160,14 @@ def purge_blobs(secret: Secret, found: Traces, by: str, reason: str) -> tuple[Tr
     _leave_markers(traces, by, reason)
     for overlay in overlays:
         if numbers := traces.transactions.get(overlay.pk):
-            record("purged", by, repository=overlay.repository.name, change=overlay.pk, transactions=numbers)
+            record(
+                "purged",
+                by,
+                repository=overlay.repository.name,
+                change=overlay.pk,
+                on=overlay.base,
+                transactions=numbers,
+            )
     return traces, rewritten
 
 

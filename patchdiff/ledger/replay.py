@@ -156,6 +156,9 @@ def _check_log(overlay: Overlay, through: int, events: int) -> None:
     for entry in log.entries(overlay).filter(pk__lte=through).iterator(500):
         event = next(said, None)
         files = {head.path: [head.version, head.blob, head.mode] for head in log.heads_of(entry)}
+        if event:
+            # These come from the payload, which a purge may have taken.
+            event.data.pop("paths", None)
         if not event or (event.actor, event.kind, event.data) != (entry.by, *log.event_of(entry, files)):
             raise Broken(overlay, f"transaction {entry.pk} is not as the trail records it")
         if not all(_is_sound(sha256) for sha256 in (entry.payload, entry.outcome) if sha256):

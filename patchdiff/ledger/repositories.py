@@ -51,7 +51,7 @@ def register(root: Path, name: str, policy: dict[str, Any], by: str) -> Reposito
             repository = Repository.objects.create(
                 name=name, path=str(root), snapshot=snapshot, scanned_at=started, policy=policy
             )
-            record("repository_added", by, repository=name, path=str(root), snapshot=snapshot, policy=policy)
+            record("repository_added", by, repository=name, on=snapshot, path=str(root), policy=policy)
     except IntegrityError:
         if same := Repository.objects.filter(path=str(root)).first():
             advice = f"Use that name; `patchdiff repo set {same.name}` changes its settings."

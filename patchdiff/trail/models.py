@@ -10,6 +10,11 @@ class Chain(models.Model):
     length = models.BigIntegerField()
     previous = models.TextField()
     head = models.TextField()
+    # A flag, not the signed length: an append then leaves the index alone, except the first after a checkpoint.
+    is_signed = models.BooleanField(db_default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["name"], condition=models.Q(is_signed=False), name="chain_unsigned")]
 
 
 class Event(models.Model):
@@ -22,9 +27,35 @@ class Event(models.Model):
     at = models.DateTimeField()
     repository = models.TextField(default="")
     change = models.BigIntegerField(null=True)
+    # Empty where no repository is concerned.
+    snapshot = models.TextField(db_default="")
     data = JSONText()
     previous = models.TextField()
     hash = models.TextField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chain", "number"], name="event_number_in_chain")]
+        indexes = [
+            models.Index(fields=["at"], name="event_by_time"),
+            models.Index(fields=["repository", "at"], name="event_by_repository"),
+            models.Index(fields=["actor", "at"], name="event_by_actor"),
+            models.Index(fields=["kind", "at"], name="event_by_kind"),
+        ]
+
+
+class SignedCheckpoint(models.Model):
+    """The heads of the chains that have moved since the checkpoint before it."""
+
+    number = models.BigIntegerField(primary_key=True)
+    # The very text that was signed: a `checkpoints.Statement`, as JSON.
+    statement = models.TextField()
+    signature = models.TextField()
+
+
+class Audit(models.Model):
+    """One check of the whole trail. It only informs the status page, and is no evidence."""
+
+    by = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+    first_break = models.TextField(default="")

@@ -98,4 +98,4 @@ def reword_lesson(actor: Actor, repository: Repository, number: int, text: str) 
 def _record(actor: Actor, repository: Repository, lesson: Lesson) -> None:
     kind = "lesson_adopted" if lesson.text else "lesson_dismissed"
     about: dict[str, Any] = {"lesson": lesson.pk, "code": lesson.code, "path": lesson.path, "text": lesson.text}
-    record(kind, actor.name, repository=repository.name, **about)
+    record(kind, actor.name, repository=repository.name, on=repository.snapshot, **about)
