@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from patchdiff.client.blame import blame
 from patchdiff.client.check import check
 from patchdiff.client.copy import checkout
 from patchdiff.client.github import pr
@@ -37,6 +38,7 @@ def commands() -> None:
     """The gate between coding agents and a git repository."""
 
 
+commands.add_command(blame)
 commands.add_command(check)
 commands.add_command(checkout)
 commands.add_command(index)

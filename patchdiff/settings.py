@@ -167,6 +167,7 @@ PATCHDIFF_RUNS = max(int(os.environ.get("PATCHDIFF_WORKERS") or min(max(os.cpu_c
 CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + 2
 CELERY_IMPORTS = [
     "patchdiff.ledger.tasks",
+    "review.audit.tasks",
     "review.publish.tasks",
     "review.github.tasks",
     "review.notices.tasks",
@@ -178,6 +179,7 @@ PATCHDIFF_SWEEPS = [
     # Before the heartbeat, so that a healthy server has settled any publication that was cut short.
     "review.publish.turns.resume",
     "patchdiff.server.health.beat",
+    "patchdiff.trail.checkpoints.keep_signing",
     "index.watch.keep_watching",
     "review.remotes.following.keep_following",
     "review.github.sync.ring_due",

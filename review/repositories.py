@@ -75,7 +75,8 @@ def store_policy(repository: Repository, given: dict[str, Any], by: str) -> None
             repository.save(update_fields=["policy"])
             if edits.keys() & {setting.name for setting in fields(VerificationPolicy)}:
                 queue_trial(repository)
-            record("policy_edited", by, repository=repository.name, edits={k: [before[k], v] for k, v in edits.items()})
+            changed = {name: [before[name], value] for name, value in edits.items()}
+            record("policy_edited", by, repository=repository.name, on=repository.snapshot, edits=changed)
 
 
 def repeat_trial(actor: Actor, repository: Repository) -> None:

@@ -119,6 +119,7 @@ class Event(Shape):
     kind = serializers.CharField()
     actor = serializers.CharField()
     at = serializers.DateTimeField()
+    snapshot = serializers.CharField(allow_blank=True)
     data = serializers.DictField()  # type: ignore[assignment]
     previous = serializers.CharField()
     hash = serializers.CharField()

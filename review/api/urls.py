@@ -2,6 +2,7 @@ from django.urls import path
 
 from review.api import (
     ambiguities,
+    audit,
     changes,
     checks,
     conversation,
@@ -65,6 +66,11 @@ urlpatterns = [
     path("changes/<int:id>/replay", targets.replay),
     path("targets/<uuid:id>", targets.show_target),
     path("purges", log.purge_secret),
+    path("trail", audit.search_trail),
+    path("trail.csv", audit.export_csv),
+    path("trail.jsonl", audit.export_json_lines),
+    path("trail/status", audit.show_trail_status),
+    path("repos/<str:name>/blame", audit.show_blame),
     path("changes/<int:id>/checks", checks.show_checks),
     path("changes/<int:id>/fixes", checks.create_fix),
     path("changes/<int:id>/verification", verification.show_verification),

@@ -43,7 +43,9 @@ def locked(change: Change) -> Iterator[None]:
 
 def note(change: Change, kind: str, by: str, /, **data: Any) -> None:
     announce(change, kind, by, data)
-    record(kind, by, repository=change.repository.name, change=change.pk, **data)
+    revision = change.revision if change.state != State.DRAFT or "revision" in data else None
+    snapshot = revision.snapshot if revision else change.overlay.base
+    record(kind, by, repository=change.repository.name, change=change.pk, on=snapshot, **data)
 
 
 def require_state(change: Change, to: str, *allowed: str) -> None:

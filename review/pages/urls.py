@@ -2,6 +2,7 @@ from django.urls import path
 
 from review.pages import (
     ambiguities,
+    audit,
     change,
     conversation,
     decisions,
@@ -55,6 +56,14 @@ urlpatterns = [
     path("ambiguities", ambiguities.queue, name="ambiguities"),
     path("notices", notices.notices_page, name="notices"),
     path("notices/mailbox", notices.save_mailbox, name="mailbox"),
+    path("audit", audit.trail_page, name="trail"),
+    path("audit/trail.csv", audit.trail_file, {"form": "csv"}),
+    path("audit/trail.jsonl", audit.trail_file, {"form": "jsonl"}),
+    path("audit/charts", audit.charts_page, name="charts"),
+    path("audit/status", audit.status_page, name="trail-status"),
+    path("audit/verify", audit.verify, name="trail-verify"),
+    path("audit/checkpoint", audit.checkpoint, name="trail-checkpoint"),
+    path("explore/<str:name>/blame", audit.blame_fragment, name="blame"),
     path("runs/<int:number>", runs.run_page, name="run"),
     path("repos", repositories.repository_list, name="repositories"),
     path("repos/<str:name>", repositories.repository_page, name="repository"),

@@ -57,6 +57,8 @@ ROLES = {
         POST repos/*/trial; POST explore/*/build; POST team/tokens
     """,
     "lead": """
+        GET audit; GET audit/charts; GET audit/status; GET audit/trail.csv; GET audit/trail.jsonl
+        GET api/v1/trail; GET api/v1/trail.csv; GET api/v1/trail.jsonl; GET api/v1/trail/status
         PATCH api/v1/repos/*/policy; POST api/v1/repos/*/lessons; PATCH api/v1/repos/*/lessons/*
         POST repos/*/policy; POST repos/*/lessons/new; POST repos/*/lessons/*
         GET api/v1/repos/*/webhooks; POST api/v1/repos/*/webhooks; DELETE api/v1/repos/*/webhooks/*
