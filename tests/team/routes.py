@@ -67,7 +67,7 @@ ROLES = {
         POST repos/*/deliveries/*/retry
         POST team/invitations; POST team/roles/*/remove; POST team/agents/*/owner; POST team/tokens/*/revoke
     """,
-    "head": "GET metrics; POST api/v1/purges",
+    "head": "GET metrics; POST audit/verify; POST audit/checkpoint; POST api/v1/purges",
 }
 
 
