@@ -45,25 +45,25 @@ def submit(change: Change, fault: Fault) -> tuple[str, float, str]:
     return layer, seconds, " ".join([seen["status"], *(finding["code"] for finding in seen["findings"])])
 
 
-def register(server: Installation, agent: Api, name: str, root: Path, python: Path) -> None:
+def register(server: Installation, name: str, root: Path, python: Path) -> None:
     # Both suites count as cheap, and running them whole would prove nothing about the choice.
     policy = ("--python", python, "--whole-suite-seconds", 0, "--proof", "off")
     server.cli("repo", "add", root, "--name", name, *policy).check_returncode()
-    await_coverage(agent, name, f"src/{name}/utils.py")
+    await_coverage(server, name)
 
 
-def await_coverage(agent: Api, name: str, path: str) -> None:
-    asked = {"path": path, "limit": 1}
-    deadline = time.monotonic() + 900
-    while [test["source"] for test in agent.get(f"/repos/{name}/index/tests", **asked)["results"]] != ["coverage"]:
-        assert time.monotonic() < deadline, f"{name}'s coverage was not recorded"
-        time.sleep(1)
+def await_coverage(server: Installation, name: str) -> None:
+    jobs = "SELECT repository_id, status FROM verify_trial UNION SELECT repository_id, status FROM verify_recording"
+    asked = f"SELECT status FROM ({jobs}) jobs JOIN ledger_repository ON id = repository_id WHERE name = '{name}'"
+    while {"queued", "running"} & set(statuses := server.cli("dbshell", "--", "-Atc", asked).stdout.split()):
+        time.sleep(2)
+    assert "passed" in statuses and "incomplete" not in statuses, f"{name}'s trial run and coverage: {statuses}"
 
 
 def measure(server: Installation, agent: Api, name: str, seed: int) -> Iterator[Outcome]:
     python = environment_of(name)
     with checkout(source_of(name)) as root, checkout(source_of(name)) as copy:
-        register(server, agent, name, root, python)
+        register(server, name, root, python)
         bare = Bare(copy, python)
         learned = learn(name, bare)
         runs = [bare.pytest(*learned.green) for _ in range(2)]

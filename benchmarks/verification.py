@@ -51,7 +51,7 @@ def measure(server: Installation, agent: Api, name: str) -> None:
         # Proof runs tests again, so with it the two sides would not run the same.
         policy = ("--python", python, "--test-command", project.command, "--proof", "off")
         server.cli("repo", "add", root, "--name", repository, *policy).check_returncode()
-        await_coverage(agent, repository, project.edited)
+        await_coverage(server, repository)
         numbers = itertools.count()
 
         def verified() -> float:
@@ -72,7 +72,7 @@ def measure(server: Installation, agent: Api, name: str) -> None:
 
         def bare() -> float:
             command = [python, *project.command.split()[1:]]
-            return seconds(lambda: subprocess.run(command, cwd=root, env=variables, capture_output=True))
+            return seconds(lambda: subprocess.run(command, cwd=root, env=variables, capture_output=True, check=True))
 
         # The first pair fills the caches of both.
         pairs = [(verified(), bare()) for _ in range(TIMES + 1)][1:]
