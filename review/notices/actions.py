@@ -42,7 +42,13 @@ def add_webhook(actor: Actor, repository: Repository, url: str, kinds: Iterable[
     kinds = sorted(set(kinds))
     webhook = Webhook.objects.create(repository=repository, url=str(address), kinds=kinds, secret=new_secret())
     record(
-        "webhook_added", actor.name, repository=repository.name, webhook=webhook.pk, host=host_of(webhook), kinds=kinds
+        "webhook_added",
+        actor.name,
+        repository=repository.name,
+        on=repository.snapshot,
+        webhook=webhook.pk,
+        host=host_of(webhook),
+        kinds=kinds,
     )
     return webhook
 
@@ -59,7 +65,14 @@ def remove_webhook(actor: Actor, repository: Repository, number: int) -> Webhook
     waiting = Delivery.objects.filter(webhook=webhook, outcome=Outcome.WAITING)
     waiting.update(outcome=Outcome.DROPPED, answer="The webhook was removed")
     Webhook.objects.filter(pk=number).delete()
-    record("webhook_removed", actor.name, repository=repository.name, webhook=number, host=host_of(webhook))
+    record(
+        "webhook_removed",
+        actor.name,
+        repository=repository.name,
+        on=repository.snapshot,
+        webhook=number,
+        host=host_of(webhook),
+    )
     return webhook
 
 

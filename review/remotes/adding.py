@@ -41,6 +41,6 @@ def follow_remote(url: str, branch: str, name: str, given: dict[str, Any], by: s
         if repository := Repository.objects.filter(path=str(root)).first():
             now, branch = timezone.now(), current_branch(root)
             Remote.objects.create(repository=repository, url=url, branch=branch, tried_at=now, fetched_at=now)
-            record("remote_added", by, repository=name, url=url, branch=branch)
+            record("remote_added", by, repository=name, on=repository.snapshot, url=url, branch=branch)
         else:
             shutil.rmtree(root)

@@ -91,7 +91,15 @@ def _move_to(remote: Remote, tip: str) -> None:
             git(root, "reset", "--quiet", "--keep", tip)
         except GitFailed as failure:
             raise Conflict("clone_edited", failure.message, f"Save and undo the edits in {root}.") from None
-        record("remote_followed", SERVER, repository=repository.name, branch=remote.branch, before=before, commit=tip)
+        record(
+            "remote_followed",
+            SERVER,
+            repository=repository.name,
+            on=repository.snapshot,
+            branch=remote.branch,
+            before=before,
+            commit=tip,
+        )
     rescan(repository)
 
 

@@ -13,7 +13,9 @@ from django.db.models.functions import Now
 
 from patchdiff.celery import ring
 from patchdiff.ledger.models import Repository
+from patchdiff.trail.chain import SERVER
 from review.changes.models import Change, Revision
+from review.changes.states import note
 from review.verify.models import PENDING, DraftRun, Job, Recording, Status, Trial, Verification
 from review.verify.slots import free_slot
 
@@ -31,7 +33,11 @@ def queue_verification(revision: Revision, *, fresh: bool = False) -> None:
 
 
 def cancel_verifications(change: Change) -> None:
-    _cancel(Verification.objects.filter(revision__change=change))
+    """The caller holds `locked(change)`, and records who brought this about."""
+    pending = Verification.objects.filter(revision__change=change, status__in=PENDING)
+    for number, digest in pending.values_list("pk", "revision__digest"):
+        note(change, "verification_cancelled", SERVER, verification=number, digest=digest)
+    _cancel(pending)
 
 
 @transaction.atomic
