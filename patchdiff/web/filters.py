@@ -8,7 +8,6 @@ from django.utils.safestring import SafeString, mark_safe
 
 from patchdiff.credentials import redacted
 from patchdiff.syntax.markup import MAX_SHOWN_CHARACTERS, text_html
-
 from patchdiff.wording import counted
 
 register = template.Library()
