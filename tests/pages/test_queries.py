@@ -110,7 +110,7 @@ def test_odd_addresses_are_refused_in_words(made, agent, visitor):
         "?to=7": 404,
         "?to=%00": 409,
         "/plan-of-nothing": 404,
-        "/file?file=x": 405,
+        "/file?file=x": 404,
         f"/image?file={key}": 404,
         f"/lines?file={key}&old=-1": 400,
         f"/lines?file={key}&old=99&new=99&length=99999999999&show=all": 200,
