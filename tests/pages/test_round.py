@@ -247,7 +247,7 @@ def test_ways_to_read_a_diff(tab, change, server):
     expect(number(tab, "R6")).to_have_count(0)
     picture = {"op": "create_file", "path": "dot.png", "base64": PIXEL}
     change.verify(
-        match("a.py", "n50 = 50", "n50  =  50", 1), picture, create("uv.lock", "x\n"), create("z.py", "def (:\n")
+        match("a.py", "n50 = 50", "n50  =  50", 1), picture, create("a.min.js", "x\n"), create("z.py", "def (:\n")
     )
     tab.goto(server.url + link)
     expect(tab.locator(".chosen")).to_have_text("8")
@@ -261,7 +261,7 @@ def test_ways_to_read_a_diff(tab, change, server):
     tab.get_by_label("Filter files").fill("dot")
     expect(tab.locator(".images img")).to_have_js_property("naturalWidth", 1)
     tab.get_by_label("Filter files").fill("")
-    expect(file(tab, "uv.lock").locator("details")).not_to_have_attribute("open", "")
+    expect(file(tab, "a.min.js").locator("details")).not_to_have_attribute("open", "")
     tab.locator("#concerns").get_by_role("link").first.click()
     expect(file(tab, "z.py").locator("tr:has([id$=R1]) + .notes")).to_contain_text("Syntax error")
 
