@@ -128,8 +128,8 @@ def _stored(change: Change, revisions: list[Revision]) -> Claims:
     for pk, digest, status, code, severity in verdicts.values_list(
         "pk", "revision__digest", "status", "findings__code", "findings__severity"
     ).distinct():
-        fields = claims.setdefault(f"verification {pk}", {"digest": digest, "status": status, "findings": []})
-        fields["findings"] = sorted([*fields["findings"], f"{code} {severity}"]) if code else []
+        verdict = claims.setdefault(f"verification {pk}", {"digest": digest, "status": status, "findings": []})
+        verdict["findings"] = sorted([*verdict["findings"], f"{code} {severity}"]) if code else []
     # A review counts for the revision that it points at, whichever change it claims to be of.
     for review in (change.reviews.all() | Review.objects.filter(revision__in=numbers)).select_related("reviewer"):
         claims[f"review {review.pk}"] = _review(review)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from index.resolve.model import Symbol
+from patchdiff.wording import counted
 from review.checks.finding import Gap
 from review.checks.reshaping import reshaping
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView, FileChange, Hits
 from review.checks.weakened_tests import pairing
-from review.checks.wording import counted, listed, quoted
+from review.checks.wording import listed, quoted
 
 # Each one reads the whole repository.
 MAX_SEARCHES = 20

@@ -4,11 +4,12 @@ import posixpath
 import re
 
 from patchdiff.canonical import digest_of, sha256_of
+from patchdiff.wording import counted
 from review.checks.finding import Found
 from review.checks.manifests import LOCKS, manifest_kind
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView
-from review.checks.wording import counted, listed
+from review.checks.wording import listed
 
 MAX_LISTED = 60
 DEPENDENCY = Kind(

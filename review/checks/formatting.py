@@ -10,10 +10,11 @@ from patchdiff.edits.files import File
 from patchdiff.edits.lines import Difference, differences
 from patchdiff.edits.text import split_lines
 from patchdiff.syntax.grammars import COMMENTS, ParseTimeout, nodes_of, parse
+from patchdiff.wording import counted
 from review.checks.nodes import STRINGS, ancestors, text_of, unquoted
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView, FileChange, Version, shared
-from review.checks.wording import counted, listed
+from review.checks.wording import listed
 
 FIX = "restore_formatting"
 MIN_LINES = 10

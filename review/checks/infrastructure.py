@@ -7,10 +7,11 @@ import tomllib
 from collections.abc import Callable
 from typing import Any
 
+from patchdiff.wording import counted
 from review.checks.manifests import MALFORMED, ini_sections, manifest_kind, under
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView, FileChange, Version
-from review.checks.wording import counted, listed
+from review.checks.wording import listed
 from review.policy.checks import matching_pattern
 
 RUNNER_FILE = re.compile(

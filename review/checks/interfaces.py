@@ -6,11 +6,12 @@ from pathlib import PurePosixPath
 from index.languages.facts import FUNCTION_KINDS, Definition, Parameter
 from index.languages.python.fallback import may_supply
 from index.resolve.model import Symbol
+from patchdiff.wording import counted
 from review.checks.nodes import SCRIPTS
 from review.checks.reshaping import reshaping
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangedDefinition, ChangeView, Version
-from review.checks.wording import counted, listed
+from review.checks.wording import listed
 
 PRIVATE_PATH = re.compile(r"(^|/)(_(?!_init__)[^/]*|internal|docs?|examples?|scripts|benchmarks?|migrations)(/|$)")
 VARIADIC = ("rest", "keywords")

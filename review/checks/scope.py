@@ -8,11 +8,12 @@ from index.languages.facts import FUNCTION_KINDS, Definition
 from patchdiff.edits.files import File
 from patchdiff.edits.text import split_lines, to_lf
 from patchdiff.syntax.errors import added_errors
+from patchdiff.wording import counted
 from review.checks.manifests import manifest_kind
 from review.checks.plan import Action, Plan
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangedDefinition, ChangeView, FileChange, shared
-from review.checks.wording import counted, listed, named
+from review.checks.wording import listed, named
 
 FIX = "revert_outside_plan"
 MAX_FINDINGS = 10

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 from tree_sitter import Node
 
+from patchdiff.wording import counted
 from review.checks.finding import Found
 from review.checks.nodes import ancestors, descendants, field_text, line_of, parts_of, text_of, tokens_of
 from review.checks.plan import Plan
@@ -18,7 +19,7 @@ from review.checks.testcases.forms import forms_of
 from review.checks.testcases.model import Assertion, Case
 from review.checks.testcases.reading import cases_in
 from review.checks.view import ChangeView, FileChange, Version, shared
-from review.checks.wording import counted, listed, quoted
+from review.checks.wording import listed, quoted
 
 MAX_PER_FILE = 10
 # How alike, in percent, a new test must be to count as an old one under another name.

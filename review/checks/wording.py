@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 
 from patchdiff.credentials import redacted
-from patchdiff.wording import counted
-
-__all__ = ["counted", "listed", "named", "quoted"]
 
 MAX_LISTED = 20
 MAX_QUOTED = 160

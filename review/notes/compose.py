@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from patchdiff.wording import counted
 from review.changes.models import Revision
 from review.changes.revisions import files_of
 from review.checks.plan import Plan
@@ -15,7 +16,7 @@ from review.proof.record import CapabilityProof, Proof
 from review.proof.stored import proof_of
 from review.verify.models import Finding, Run, Status, Verification
 from review.verify.queries import latest_verification
-from review.verify.wording import counted, some
+from review.verify.wording import some
 
 NOT_IMPLEMENTED, NOT_VERIFIED = "not implemented", "implemented but not verified"
 LEVELS = {"proven": "verified", "weak": "partially verified", "unproven": NOT_VERIFIED, "failing": NOT_VERIFIED}

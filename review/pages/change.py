@@ -75,7 +75,7 @@ def _frame(shown: Shown, current: Section, seen: str) -> dict[str, Any]:
         **github.standing(shown),
         "seen": seen,
         "section": current,
-        "blockers": blockers(shown.change),
+        "blockers": blockers(shown.change, findings=shown.to_accept if shown.whole is shown.latest else None),
         "tabs": [
             (tab, shown.url + (f"/{tab.name}" if position else "") + query, tab.number and tab.number(shown))
             for position, tab in enumerate(SECTIONS)

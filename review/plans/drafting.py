@@ -16,12 +16,13 @@ from index.resolve.model import Symbol, Use
 from index.store.view import Index, query
 from patchdiff.edits.paths import check_spelling
 from patchdiff.errors import NotFound, Refusal
+from patchdiff.wording import counted
 from review.checks.plan import Action, Capability, Omission, Plan
 from review.checks.symbols.shapes import Shape, narrows, shape_of
 from review.plans.mirrors import STUB_ENDINGS, mirrors_of
 from review.plans.reading import MAX_ITEMS
 from review.plans.signatures import Adapting, Confidence, Signature, must_adapt, read_signature, result_of
-from review.verify.wording import counted, some
+from review.verify.wording import some
 
 RANKS = {"high": 0, "medium": 1, "low": 2}
 CONSTRUCTORS = ("__init__", "__new__", "constructor")

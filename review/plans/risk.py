@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from patchdiff.wording import counted
 from review.policy import Policy
-from review.verify.wording import counted, some
+from review.verify.wording import some
 
 Level = Literal["low", "medium", "high"]
 LEVELS: tuple[Level, ...] = ("low", "medium", "high")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from patchdiff.wording import counted
 from review.checks.finding import Found, Gap
 from review.plans.hunks import Hunk
 from review.proof.bench import Bench, family_of
@@ -9,7 +10,7 @@ from review.proof.code import Source, lines_run
 from review.proof.record import FileCoverage
 from review.verify.attribution import capped
 from review.verify.evidence import Evidence
-from review.verify.wording import counted, some
+from review.verify.wording import some
 
 ZERO_COVERAGE = "zero_coverage"
 # Most changed lines are run by the nearest few tests, which spares a run of the rest.

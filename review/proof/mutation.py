@@ -10,6 +10,7 @@ from patchdiff.canonical import sha256_of, storable
 from patchdiff.credentials import redacted
 from patchdiff.ledger.blobs import store_blobs
 from patchdiff.ledger.snapshots import derive, entry_at
+from patchdiff.wording import counted
 from review.checks.finding import Found, Gap
 from review.proof.bench import Bench, family_of
 from review.proof.code import Source, lines_by_path, lines_run
@@ -19,7 +20,6 @@ from review.verify.attribution import capped
 from review.verify.evidence import Evidence
 from review.verify.results import FAILED, PASSED, UNCOLLECTED, Order, Result
 from review.verify.suite import Tested, run_tests
-from review.verify.wording import counted
 
 MUTANT_SURVIVED = "mutant_survived"
 # A mutant hangs once it takes this much longer than the sound code did.

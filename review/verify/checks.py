@@ -12,6 +12,7 @@ from index.answers.memory import answers_of
 from index.queries.search import search
 from index.store.view import Index, index_of, query
 from patchdiff.ledger.overlays import ChangedFile, changed_files, freeze
+from patchdiff.wording import counted
 from review.ambiguities.references import keep_references
 from review.changes.models import Change, Revision
 from review.changes.states import locked
@@ -25,7 +26,6 @@ from review.policy import Policy, policy_from
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER
 from review.verify.evidence import Evidence
-from review.verify.wording import counted
 
 T = TypeVar("T")
 MAX_HITS = 500
@@ -114,6 +114,8 @@ def run_checks(evidence: Evidence) -> str:
     checked = check_state(revision.change, *state, evidence.clock.deadline, partial(_check_and_queue, revision))
     evidence.findings += checked.findings
     evidence.not_verified += checked.not_verified
-    for gap in checked.unfinished:
-        incomplete(evidence, gap.what, gap.why, "Look at it yourself, or see the server's log.", cause=VERIFIER)
+    # One finding for each reason: when time runs out, every rule that was still to come has the same one.
+    for why in dict.fromkeys(gap.why for gap in checked.unfinished):
+        what = "; ".join(gap.what for gap in checked.unfinished if gap.why == why)
+        incomplete(evidence, what, why, "Look at it yourself, or see the server's log.", cause=VERIFIER)
     return counted(len(evidence.files), "file")

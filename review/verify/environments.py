@@ -8,6 +8,7 @@ from pathlib import Path
 
 from patchdiff.canonical import digest_of
 from patchdiff.ledger.snapshots import manifest
+from patchdiff.wording import counted
 from review.checks.dependencies import dependency_findings
 from review.checks.manifests import GO, NODE, PYTHON, manifest_kind
 from review.policy.verification import SuiteSetting
@@ -21,7 +22,7 @@ from review.verify.sandbox.workspace import CannotRun
 from review.verify.sources import folders_above
 from review.verify.suite import runner_of
 from review.verify.toolchain import Toolchain
-from review.verify.wording import counted, some
+from review.verify.wording import some
 
 ECOSYSTEMS = {"pytest": PYTHON, "unittest": PYTHON, "vitest": NODE, "jest": NODE, "go": GO}
 ASIDE = re.compile(r"(^|/)(docs?|examples?|fixtures|testdata)/")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from patchdiff.canonical import digest_of
 from patchdiff.ledger.snapshots import entry_at
+from patchdiff.wording import counted
 from review.checks.finding import Found, Gap
 from review.checks.manifests import GO
 from review.verify.attribution import capped
@@ -21,7 +22,6 @@ from review.verify.results import COLOURS, short
 from review.verify.sandbox.workspace import CannotRun
 from review.verify.sources import folders_above
 from review.verify.toolchain import Toolchain, with_output_kept
-from review.verify.wording import counted
 
 # Messages quote other lines by their number, which moves.
 LINE_NUMBERS = re.compile(r"(line |:)\d+")

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from patchdiff.wording import counted
 from review.verify.evidence import Evidence
 from review.verify.results import FAILED, PASSED, Coverage, Order, enclosing
 from review.verify.runners import COMMAND
 from review.verify.suite import Suite, run_tests
-from review.verify.wording import counted
 
 # So many failures are no accident, and running them again would only delay the verdict.
 MAX_RERUN = 25

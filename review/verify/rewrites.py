@@ -13,6 +13,7 @@ from pathspec import GitIgnoreSpec
 from patchdiff.edits.files import SUBMODULE, SYMLINK
 from patchdiff.edits.lines import differences
 from patchdiff.ledger.snapshots import entry_at, manifest
+from patchdiff.wording import counted
 from review.checks.finding import Found, Gap
 from review.policy.verification import Formatter, Generator
 from review.verify.attribution import incomplete
@@ -21,7 +22,7 @@ from review.verify.results import short
 from review.verify.sandbox.workspace import NOT_FOUND, CannotRun
 from review.verify.sources import bytes_at, folders_above, text_at
 from review.verify.suite import matching
-from review.verify.wording import counted, difference_text, some
+from review.verify.wording import difference_text, some
 
 # Path to new bytes, or None for a file that is gone.
 Rewritten = dict[str, bytes | None]

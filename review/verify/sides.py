@@ -2,6 +2,7 @@
 
 from patchdiff.canonical import digest_of
 from patchdiff.ledger.snapshots import derive, entry_at
+from patchdiff.wording import counted
 from review.checks.finding import Found
 from review.verify.attribution import capped, incomplete
 from review.verify.baseline import base_side
@@ -14,7 +15,7 @@ from review.verify.sources import is_test_file
 from review.verify.suite import run_tests
 from review.verify.testing import suite_on_each_side
 from review.verify.toolchain import with_output_kept
-from review.verify.wording import counted, difference_text
+from review.verify.wording import difference_text
 
 
 def rewrites_tests(evidence: Evidence) -> bool:

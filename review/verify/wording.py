@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from patchdiff.edits.lines import differences
-from review.checks.wording import counted
-
-__all__ = ["counted", "difference_text", "some"]
+from patchdiff.wording import counted
 
 MAX_LINES = 40
 
