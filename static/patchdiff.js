@@ -150,12 +150,13 @@ function place(form) {
 
 // A thread that has news may be new to the page. If its file is still to load, it will come with that.
 function welcome(arrival) {
-  const [thread, { versions }] = [arrival.firstElementChild, one(".files").dataset];
+  const [thread, { versions }] = [document.importNode(arrival.content.firstElementChild, true), one(".files").dataset];
   thread.lines = { ...arrival.dataset, versions };
-  const isNew = all(`[id="${thread.id}"]`).length === 1;
-  if (isNew && (thread.lines.side !== "old" || versions.startsWith("from=base"))) place(thread);
-  if (isNew && arrival.contains(thread)) one(`#${thread.lines.file} .above`)?.append(thread);
   arrival.remove();
+  if (document.getElementById(thread.id)) return;
+  if (thread.lines.side !== "old" || versions.startsWith("from=base")) place(thread);
+  if (!thread.isConnected) one(`#${thread.lines.file} .above`)?.append(thread);
+  htmx.process(thread);
 }
 
 function reopenComposers() {

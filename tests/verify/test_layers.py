@@ -101,6 +101,8 @@ def test_edits_that_belong_together_are_not_parted(current, formatted):
 def test_two_versions_side_by_side(project, agent):
     commands = ["python -c 'import calc; print(calc.add(1, 2))'", "python -c 'import calc; print(calc.half(4))'"]
     made = project(CALCULATOR, compare_commands=commands, base_tests=True)
-    verdict = agent.open(made.name).verify(match("calc.py", "a + b", "a * b"), match("test_calc.py", "== 3", "== 2"))
+    plan = {"capabilities": [{"id": "C1", "claim": "It multiplies", "tests": ["test_calc.py::test_add"]}]}
+    change = agent.open(made.name, plan=plan)
+    verdict = change.verify(match("calc.py", "a + b", "a * b"), match("test_calc.py", "== 3", "== 2"))
     assert finding(verdict, "output_differs")["message"].endswith("-3\n+2")
     assert "test_add, as the base has it, fails" in finding(verdict, "base_test_fails")["message"]
