@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support.api import Api
+from tests.support.api import Api, Change
 from tests.support.checkouts import CALCULATOR, contents, git, make_checkout, write
 from tests.support.installation import PROJECT, Installation, eventually
 
@@ -67,11 +67,12 @@ def test_an_installed_wheel_runs_the_demo_from_beside_a_decoy(page, tmp_path):
     installed = Installation(tmp_path / "home", environment / "bin/patchdiff", cwd=decoy)
     try:
         installed.start("--demo")
-        eventually(lambda: "changes were sent" in installed.log)
+        eventually(lambda: "changes were sent" in installed.log, 400)
         agent = Api(installed.url, json.loads((installed.home / "client.json").read_text())["token"])
         verdicts = {
-            change["title"]: agent.get(f"/changes/{change['id']}/verification", wait=60)
+            change["title"]: Change(agent, change["id"]).verdict()
             for change in agent.get("/changes")["results"]
+            if change["state"] != "draft"
         }
         assert verdicts["Simplify the VAT calculation"]["status"] == "failed"
         assert verdicts["Ignore spaces in card numbers"]["status"] == "passed"

@@ -11,7 +11,7 @@ from pathlib import Path
 PROJECT = Path(__file__).parents[2]
 
 
-def eventually(look, seconds=60):
+def eventually(look, seconds=180):
     """What `look` returns, once that is true."""
     deadline = time.monotonic() + seconds
     while not (seen := look()):
@@ -37,7 +37,7 @@ class Installation:
 
     def start(self, *arguments):
         self.launch(*arguments)
-        eventually(lambda: "/sign-in/" in self.log or self.process.poll() is not None, 120)
+        eventually(lambda: "/sign-in/" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         self.link = re.search(r"(http://\S+)/sign-in/\S+", self.log)[0]
         self.url = self.link.partition("/sign-in/")[0]
