@@ -47,7 +47,9 @@ def _given(stage: Stage, *names: str) -> dict[str, bytes]:
 
 
 def _invoke_vitest(stage: Stage) -> Invocation:
-    given, out = stage.workspace.given, stage.workspace.out
+    # Vite 6 refuses to load a module from outside the project, but leaves one in a node_modules folder to Node.
+    given, out = f"{stage.workspace.given}/node_modules", stage.workspace.out
+    files = _given(stage, "vitest_reporter.mjs", "vitest_lines.mjs", "vitest_preload.cjs")
     options = ["--reporter=default", "--reporter=json", f"--reporter={given}/vitest_reporter.mjs"]
     options += [f"--outputFile.json={out}/report.json", "--no-cache", "--passWithNoTests"]
     options += [f"--bail={int(stage.order.stop_early)}", f"--coverage.enabled={str(stage.order.coverage).lower()}"]
@@ -58,7 +60,7 @@ def _invoke_vitest(stage: Stage) -> Invocation:
     return Invocation(
         stage.filled(shlex.join([*own, *_choice(stage)])),
         {"CI": "true", "NO_COLOR": "1", "NODE_OPTIONS": f"--require={given}/vitest_preload.cjs"},
-        _given(stage, "vitest_reporter.mjs", "vitest_lines.mjs", "vitest_preload.cjs"),
+        {f"node_modules/{name}": content for name, content in files.items()},
     )
 
 

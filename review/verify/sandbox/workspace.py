@@ -78,9 +78,9 @@ class CannotRun(Refusal):
 
 def write_given(folder: Path, command: str, files: Mapping[str, bytes]) -> None:
     """The command goes in a file, since one argument holds only 128 KiB."""
-    folder.mkdir(exist_ok=True)
-    folder.chmod(0o755)
-    for name, content in {**files, "command": command.encode(errors="surrogateescape")}.items():
+    for name, content in {"command": command.encode(errors="surrogateescape"), **files}.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.chmod(0o755)
         (folder / name).write_bytes(content)
         (folder / name).chmod(0o644)
 
