@@ -17,8 +17,15 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
-# What the tests run JavaScript projects with. Vite 6 is the last for Node 18, which Debian 12 has.
-NODE_TOOLS = ("vitest@3.2.7", "vite@6", "jest@29.7.0", "typescript@5.9.3", "eslint@9.39.5")
+# The tests run JavaScript projects and a second MCP client. Vite 6 is the last for Node 18, which Debian 12 has.
+NODE_TOOLS = (
+    "vitest@3.2.7",
+    "vite@6",
+    "jest@29.7.0",
+    "typescript@5.9.3",
+    "eslint@9.39.5",
+    "@modelcontextprotocol/sdk@1.32.3",
+)
 
 
 def run(*command: str | Path, **options: Any) -> bool:
@@ -64,7 +71,7 @@ def install_node_tools() -> None:
     stamp = VENV / "node" / "installed"
     if stamp.exists() and stamp.read_text() == " ".join(NODE_TOOLS):
         return
-    say("Installing Vitest, Jest, TypeScript and ESLint into .venv/node")
+    say("Installing the JavaScript tools of the tests into .venv/node")
     programs = runpy.run_path(str(ROOT / "patchdiff" / "server" / "programs.py"))
     environment = os.environ | {"PATH": f"{os.environ['PATH']}:{programs['conda_prefix']() / 'bin'}"}
     command = ("npm", "install", "--prefix", str(stamp.parent), "--no-audit", "--no-fund", "--silent", *NODE_TOOLS)
