@@ -1,23 +1,30 @@
 """The `patchdiff` command. Client commands run here; server commands replace this process with one that has Django."""
 
+import importlib
 import os
 import sys
 
 import click
 
-from patchdiff.client.blame import blame
-from patchdiff.client.check import check
-from patchdiff.client.copy import checkout
-from patchdiff.client.github import pr
-from patchdiff.client.index import index
-from patchdiff.client.memory import dead_end, lessons, resume
-from patchdiff.client.note import note
-from patchdiff.client.plan import plan
-from patchdiff.client.publish import publish, rebase, revert
-from patchdiff.client.submit import submit
-from patchdiff.client.verify import verify
-from patchdiff.client.wait import wait
-
+# Each has its module under `patchdiff.client`. Only the one that runs is imported: agents start this program often.
+CLIENT_COMMANDS = {
+    "submit": ("submit", "Submit a patch, or a worktree's own difference."),
+    "plan": ("plan", "Draft, set and read a change's plan."),
+    "check": ("check", "Run the instant checks on a draft."),
+    "wait": ("wait", "Wait for a review, a comment or an answer."),
+    "verify": ("verify", "Repeat a change's verification."),
+    "note": ("note", "Print a change's delivery note."),
+    "resume": ("memory", "Print where a change stands, to take it over."),
+    "dead-end": ("memory", "Record an approach that failed."),
+    "lessons": ("memory", "Read or add a repository's lessons."),
+    "index": ("index", "Look up definitions, callers and tests."),
+    "checkout": ("copy", "Write a copy of a change to a folder."),
+    "rebase": ("publish", "Merge a change onto the repository as it is now."),
+    "publish": ("publish", "Write an approved change to the working tree or a branch."),
+    "revert": ("publish", "Open the change that undoes a published one."),
+    "pr": ("github", "Open or follow a pull request."),
+    "blame": ("blame", "Lead from a line to its change, proof and approver."),
+}
 SERVER_COMMANDS = {
     "up": "Run the database, a worker and the web server.",
     "web": "Run the web server alone, on an existing database.",
@@ -32,30 +39,32 @@ SERVER_COMMANDS = {
 }
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*CLIENT_COMMANDS, *SERVER_COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in CLIENT_COMMANDS:
+            return super().get_command(ctx, cmd_name)
+        module = importlib.import_module(f"patchdiff.client.{CLIENT_COMMANDS[cmd_name][0]}")
+        return next(one for one in vars(module).values() if isinstance(one, click.Command) and one.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Client commands, which read PATCHDIFF_URL and PATCHDIFF_TOKEN"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in CLIENT_COMMANDS.items()])
+        with formatter.section("Server commands, which work on PATCHDIFF_HOME"):
+            formatter.write_dl(list(SERVER_COMMANDS.items()))
+
+
+# The entries load nothing. They let click suggest a near name, and `get_command` gives the real client command.
+@click.group(
+    cls=Commands,
+    commands=[click.Command(name) for name in (*CLIENT_COMMANDS, *SERVER_COMMANDS)],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="patchdiff-server")
 def commands() -> None:
     """The gate between coding agents and a git repository."""
-
-
-commands.add_command(blame)
-commands.add_command(check)
-commands.add_command(checkout)
-commands.add_command(index)
-commands.add_command(note)
-commands.add_command(pr)
-commands.add_command(publish)
-commands.add_command(rebase)
-commands.add_command(revert)
-commands.add_command(submit)
-commands.add_command(plan)
-commands.add_command(resume)
-commands.add_command(dead_end)
-commands.add_command(lessons)
-commands.add_command(verify)
-commands.add_command(wait)
-for name, summary in SERVER_COMMANDS.items():
-    commands.add_command(click.Command(name, help=summary))
 
 
 def main() -> None:
