@@ -1,11 +1,14 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from patchdiff.accounts import api as accounts
 from patchdiff.server.health import healthz
 
 urlpatterns = [
     path("healthz", healthz),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(authentication_classes=[])),
+    path("api/v1/account", accounts.show_account),
+    path("api/v1/repos/<str:name>/agents", accounts.create_agent_token),
     path("api/v1/repos/<str:name>/index/", include("index.api.urls")),
     path("api/v1/", include("review.api.urls")),
     path("", include("patchdiff.accounts.pages")),

@@ -7,18 +7,11 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from patchdiff import home
+from patchdiff.client.saved import connected_agent, local_settings
 from patchdiff.errors import Unauthenticated, Unavailable, refusal_from_json
 
 DEFAULT_URL = "http://127.0.0.1:8420"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-
-
-def local_settings() -> dict[str, str]:
-    try:
-        return dict(json.loads(home.client_file().read_bytes()))
-    except (OSError, ValueError):
-        return {}
 
 
 def server_url() -> str:
@@ -72,12 +65,14 @@ class Connection:
         return self.send("POST", path, {name: value for name, value in body.items() if value is not None}).json()
 
 
-def connect() -> Connection:
-    """The server that the environment names, or else the one that `up` last started on this machine."""
-    url, local = server_url(), local_settings()
-    # The stored token is for the local server alone, and is never sent to another.
-    is_local = _address(url) == _address(local.get("url", ""))
-    token = os.environ.get("PATCHDIFF_TOKEN") or (local.get("token") if is_local else None)
+def connect(*, as_connected_agent: bool = True) -> Connection:
+    """As the environment says; else as `patchdiff connect` set it up; else as `up` last left it on this machine."""
+    token = os.environ.get("PATCHDIFF_TOKEN")
+    saved = (connected_agent() if as_connected_agent and not token else {}) or local_settings()
+    url = (os.environ.get("PATCHDIFF_URL") or saved.get("url") or DEFAULT_URL).rstrip("/")
+    # A stored token is for its own server alone, and is never sent to another.
+    if not token and _address(url) == _address(saved.get("url", "")):
+        token = saved.get("token")
     if not token:
         raise Unauthenticated(
             "unauthenticated",

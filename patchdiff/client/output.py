@@ -22,6 +22,14 @@ def say(text: str, *, err: bool = False) -> None:
     click.echo(CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text), err=err)
 
 
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def indented(text: str, margin: str = "  ") -> list[str]:
+    return [margin + line for line in text.splitlines()]
+
+
 def say_json(data: Any) -> None:
     click.echo(json.dumps(data, indent=2))
 
@@ -58,7 +66,8 @@ def findings_lines(verification: dict[str, Any]) -> list[str]:
     lines = [f"  {one['id']} {one['status']}: {one['reason']}" for one in verification.get("capabilities", ())]
     for finding in verification["findings"]:
         place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
-        lines.append(f"  {finding['severity']} {finding['code']} {place}".rstrip())
+        label = f" (finding {finding['id']})" if "id" in finding and finding["severity"] != "note" else ""
+        lines.append(f"  {finding['severity']} {finding['code']} {place}".rstrip() + label)
         lines += [f"    {line}" for line in finding["message"].splitlines()]
         if frame := finding["details"].get("frame"):
             lines.append(f"    in the change: {frame['path']}:{frame['line']}: {frame['source']}")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from patchdiff.client.connection import Connection, connect
-from patchdiff.client.output import EXIT_CODES, reports, say, say_json
+from patchdiff.client.output import EXIT_CODES, indented, reports, say, say_json, verification_text, words
 
 LONGEST_POLL = 60
 
@@ -19,15 +19,18 @@ LONGEST_POLL = 60
 @click.option("--timeout", type=click.FloatRange(0), default=math.inf, help="Give up after this many seconds.")
 @reports
 def wait(change_id: int, after: int | None, timeout: float, as_json: bool) -> None:
-    """Wait for a review, a comment or an answer, and print it with its file, line and code.
+    """Wait for a failed verification, a review, a comment or an answer, and print it with its file, line and code.
 
     Exit 0 if the change is approved or published, 3 on a time-out, and otherwise 1: there is something to answer.
     """
-    feedback = wait_for_feedback(connect(), change_id, after, timeout)
+    connection = connect()
+    feedback = wait_for_feedback(connection, change_id, after, timeout)
+    verification = connection.get(f"/changes/{change_id}/verification") if feedback["state"] == "needs_work" else None
+    failed = verification if verification and verification["status"] == "failed" else None
     if as_json:
-        say_json(feedback)
+        say_json(feedback | {"verification": failed})
     else:
-        say(feedback_text(change_id, feedback))
+        say(feedback_text(change_id, feedback) + (f"\n\n{verification_text(failed)}" if failed else ""))
     outcome = "passed" if feedback["state"] in ("approved", "published") else "failed"
     sys.exit(EXIT_CODES[outcome if feedback["news"] else "running"])
 
@@ -43,29 +46,34 @@ def wait_for_feedback(connection: Connection, change_id: int, after: int | None,
 
 
 def feedback_text(change_id: int, feedback: dict[str, Any]) -> str:
-    state = feedback["state"].replace("_", " ") + ("" if feedback["news"] else ", nothing new")
+    state = words(feedback["state"]) + ("" if feedback["news"] else ", nothing new")
     lines = [f"Change {change_id}: {state} (cursor {feedback['cursor']})"]
     lines += [f"  {blocker['message']}" for blocker in feedback["blockers"]]
     for review in feedback["reviews"]:
-        verdict = review["verdict"].replace("_", " ") + (f" (plan {review['plan']})" if review["plan"] else "")
-        lines += ["", f"{review['reviewer']}: {verdict}", *_set_in(review["message"], "  ")]
+        verdict = words(review["verdict"]) + (f" (plan {review['plan']})" if review["plan"] else "")
+        lines += ["", f"{review['reviewer']}: {verdict}", *indented(review["message"])]
     for item in feedback["answers"]:
         lines += ["", *_answer_lines(item)]
     for thread in feedback["threads"]:
-        lines += ["", _heading(thread), *_set_in(thread["quote"], "  > ")]
-        for comment in thread["comments"]:
-            lines += [f"  {comment['author']} (comment {comment['id']}):", *_set_in(comment["body"], "    ")]
+        lines += ["", *thread_lines(thread)]
     return "\n".join(lines)
+
+
+def thread_lines(thread: dict[str, Any]) -> list[str]:
+    lines = [_heading(thread), *indented(thread["quote"], "  > ")]
+    for comment in thread["comments"]:
+        lines += [f"  {comment['author']} (comment {comment['id']}):", *indented(comment["body"], "    ")]
+    return lines
 
 
 def _answer_lines(item: dict[str, Any]) -> list[str]:
     answer = item["answer"]
     if item["kind"] != "reference":
-        return [f"{answer['by']} answered:", *_set_in(item["text"], "  > "), *_set_in(answer["message"], "  ")]
+        return [f"{answer['by']} answered:", *indented(item["text"], "  > "), *indented(answer["message"])]
     said = {"target": f"means {answer['target']}", "leave": "stays as it is"}.get(answer["choice"], "is not affected")
     problems = [found["problem"] or "" for found in item["candidates"] if found["symbol"] == answer["target"]]
     heading = f"{answer['by']} answered: {item['name']} at {item['path']}:{item['line']} {said}"
-    return [heading, *_set_in("\n".join([*problems, answer["message"]]).strip(), "  ")]
+    return [heading, *indented("\n".join([*problems, answer["message"]]).strip())]
 
 
 def _heading(thread: dict[str, Any]) -> str:
@@ -78,7 +86,3 @@ def _heading(thread: dict[str, Any]) -> str:
         "resolved": thread["resolved"],
     }
     return ", ".join([f"Thread {thread['id']} on {place}", *(remark for remark, holds in remarks.items() if holds)])
-
-
-def _set_in(text: str, margin: str) -> list[str]:
-    return [margin + line for line in text.splitlines()]

@@ -6,7 +6,7 @@ import json
 from patchdiff import home
 from patchdiff.accounts.models import Account, Grant, Role
 from patchdiff.accounts.tokens import NAME, actor_of_token, create_token, grant_role
-from patchdiff.client.connection import local_settings
+from patchdiff.client.saved import local_settings
 from patchdiff.trail.chain import OPERATOR
 
 LOCAL_AGENT = "local-agent"

@@ -47,6 +47,8 @@ class Submission(StrictShape):
 class ChangeFilter(Paging):
     repo = serializers.CharField(required=False)
     state = serializers.ChoiceField(models.State.values, required=False)
+    open = serializers.BooleanField(default=None, allow_null=True, help_text="Not published, rejected or abandoned.")
+    mine = serializers.BooleanField(default=False, help_text="Only those that the caller opened.")
 
 
 class Revision(Shape):
@@ -186,6 +188,10 @@ def list_changes(request: Request) -> Response:
         changes = changes.filter(overlay__repository=repository_named(query["repo"], actor_of(request)))
     if "state" in query:
         changes = changes.filter(state=query["state"])
+    if query["open"] is not None:
+        changes = (changes.exclude if query["open"] else changes.filter)(state__in=models.CLOSED)
+    if query["mine"]:
+        changes = changes.filter(author=actor_of(request).account)
     return Response(page_of(request, changes, lambda change: summary_json(request, change)))
 
 

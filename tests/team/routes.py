@@ -24,7 +24,7 @@ POST sign-out
 # They span repositories, and show each caller their own.
 LISTS = """
 GET ; GET ambiguities; GET repos; GET explore; GET team; GET notices
-GET api/v1/repos; GET api/v1/changes; GET api/v1/ambiguities
+GET api/v1/account; GET api/v1/repos; GET api/v1/changes; GET api/v1/ambiguities
 """
 # From the least role to the greatest. `editor` is an agent's token that is limited to editing, and `head` a lead of
 # every repository. Pages are for people, so they start at `reviewer`.
@@ -54,7 +54,7 @@ ROLES = {
         POST changes/*/pull-request; POST changes/*/refresh-pull-request
         POST api/v1/repos/*/pull-requests; POST repos/*/pull-requests/follow
         GET api/v1/mailbox; PUT api/v1/mailbox; POST notices/mailbox
-        POST repos/*/trial; POST explore/*/build; POST team/tokens
+        POST repos/*/trial; POST explore/*/build; POST team/tokens; POST api/v1/repos/*/agents
     """,
     "lead": """
         GET audit; GET audit/charts; GET audit/status; GET audit/trail.csv; GET audit/trail.jsonl

@@ -7,7 +7,8 @@ from typing import Any
 from patchdiff import home
 from patchdiff.accounts.models import Role
 from patchdiff.accounts.tokens import create_token
-from patchdiff.client.connection import Connection, local_settings
+from patchdiff.client.connection import Connection
+from patchdiff.client.saved import local_settings
 from patchdiff.git import git
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.repositories import free_name

@@ -1,0 +1,1 @@
+"""`patchdiff connect`: one line that puts a coding agent behind PatchDIFF."""
