@@ -1,10 +1,10 @@
-"""The list of findings in the docs: python -m review.checks.listing > docs/findings.md"""
+"""The list of findings in the docs."""
 
 from review.checks.registry import RULES
 
 HEAD = """# Findings of the checks
 
-Generated from the rules by `python -m review.checks.listing`. [Checks](checks.md) explains the rules, and
+Generated from the rules by `manage.py references`. [Checks](checks.md) explains the rules, and
 [verification](verification.md) the findings of tests and linters.
 
 | Code | Severity | When | Next action |
@@ -15,7 +15,3 @@ Generated from the rules by `python -m review.checks.listing`. [Checks](checks.m
 def listing() -> str:
     kinds = dict.fromkeys(kind for rule in RULES for kind in rule.kinds)
     return HEAD + "".join(f"| `{code}` | {severity} | {when} | {advice} |\n" for code, severity, when, advice in kinds)
-
-
-if __name__ == "__main__":
-    print(listing(), end="")

@@ -1,4 +1,4 @@
-"""The reference of settings in the docs: python -m review.policy.listing > docs/policy.md"""
+"""The reference of settings in the docs."""
 
 import json
 from dataclasses import Field
@@ -9,7 +9,7 @@ from review.policy.setting import as_text, kind_of
 
 HEAD = """# Policy
 
-Generated from the settings by `python -m review.policy.listing`. Each repository has a policy, which lives on the
+Generated from the settings by `manage.py references`. Each repository has a policy, which lives on the
 server and never in the change under review. Only a lead edits it, and each edit is in the trail.
 
 | To | Do |
@@ -43,7 +43,3 @@ def listing() -> str:
             lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
         lines.append("")
     return "\n".join(lines)
-
-
-if __name__ == "__main__":
-    print(listing(), end="")

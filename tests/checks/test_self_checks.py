@@ -1,9 +1,6 @@
-from pathlib import Path
-
 import pytest
 
 from review.checks.formatting import restore_formatting
-from review.checks.listing import listing
 from review.checks.scope import revert_outside_plan
 from tests.support.checking import Moved, table, view_of
 
@@ -128,8 +125,3 @@ test_formatting = table(
 def test_restoring_leaves_only_what_has_a_meaning(edit):
     [file] = restore_formatting(view_of(BASE, {"farm.py": edit, "a.yml": ("  b", "    b")})).values()
     assert file.content.decode() == FARM.replace(*DIG)
-
-
-def test_the_list_of_findings_is_current():
-    written = (Path(__file__).parents[2] / "docs/findings.md").read_text()
-    assert written == listing(), "Run: python -m review.checks.listing > docs/findings.md"
