@@ -36,7 +36,7 @@ _threads: list[threading.Thread] = []
 
 def keep_watching() -> None:
     """A sweep. It starts the watcher, and starts it again if it has failed."""
-    if not any(thread.is_alive() for thread in _threads):
+    if home.has_checkouts() and not any(thread.is_alive() for thread in _threads):
         _threads[:] = [threading.Thread(target=_run, name="watcher", daemon=True)]
         _threads[0].start()
 

@@ -45,6 +45,16 @@ def client_file() -> Path:
     return home() / "client.json"
 
 
+def claim_checkouts() -> None:
+    """The web process says that its state folder is the one beside the checkouts."""
+    (folder("run") / "checkouts").touch()
+
+
+def has_checkouts() -> bool:
+    """False for a further worker. What it has at a checkout's path, if anything, is not that checkout."""
+    return (home() / "run" / "checkouts").exists()
+
+
 def write_private(path: Path, content: bytes) -> None:
     """Replace `path` in one step, readable by its owner alone."""
     with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:

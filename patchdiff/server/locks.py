@@ -17,7 +17,11 @@ def lock(name: str, *, wait: bool, shared: bool = False) -> Iterator[bool]:
             taken = False
         else:
             taken = True
-        yield taken
+        try:
+            yield taken
+        finally:
+            # Closing is not enough: a process that another thread forked meanwhile shares the lock.
+            fcntl.flock(file, fcntl.LOCK_UN)
 
 
 def is_held(name: str) -> bool:

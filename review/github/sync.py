@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from patchdiff import home
 from patchdiff.advisory import advisory_lock
 from patchdiff.canonical import storable
 from patchdiff.celery import ring
@@ -49,7 +50,7 @@ def _is_due(repository: Repository) -> bool:
 
 def ring_due() -> None:
     """The sweep."""
-    if not is_configured() or limited_until():
+    if not home.has_checkouts() or not is_configured() or limited_until():
         return
     for repository in Repository.objects.all():
         if repository.policy.get("github_repository") and (_is_due(repository) or _moved(repository).exists()):
@@ -60,6 +61,9 @@ def ring_due() -> None:
 
 
 def sync_repository(repository: Repository) -> None:
+    if not home.has_checkouts():
+        # It stays due, and the sweep rings again.
+        return
     policy = policy_from(repository.policy)
     with turn(repository, wait=False) as is_ours:
         if not is_ours or not policy.github_repository:

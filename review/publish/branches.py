@@ -151,6 +151,10 @@ def create_branch(root: Path, branch: str, commit: str) -> None:
 
 def remove_branch(root: Path, branch: str, commit: str) -> None:
     """Unless someone has begun to use it."""
+    # A git that was killed while it made the branch leaves its lock, which would refuse every later attempt.
+    stale = root / (git_line(root, "rev-parse", "--git-path", f"refs/heads/{branch}.lock") or "")
+    if stale.is_file() and stale.read_bytes().strip() in (b"", commit.encode()):
+        stale.unlink()
     if resolve_commit(root, f"refs/heads/{branch}") == commit and branch not in _checked_out(root):
         git(root, "update-ref", "-d", f"refs/heads/{branch}", commit)
 

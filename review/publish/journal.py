@@ -1,6 +1,7 @@
 """Taking turns on a repository, and the journal that makes a publication all or nothing."""
 
 import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -8,6 +9,7 @@ from django.db import transaction
 
 from patchdiff.advisory import advisory_lock
 from patchdiff.ledger.models import Repository
+from patchdiff.server.locks import lock
 from patchdiff.trail.chain import SERVER
 from review.changes.states import note
 from review.publish import workspace
@@ -15,9 +17,15 @@ from review.publish.branches import create_branch, remove_branch
 from review.publish.models import Journal, Mode, Publication
 
 
-def turn(repository: Repository, *, wait: bool = True) -> contextlib.AbstractContextManager[bool]:
+@contextlib.contextmanager
+def turn(repository: Repository, *, wait: bool = True) -> Iterator[bool]:
     """Yields whether it is ours. It spans transactions, comes before any change's lock, and ends with the process."""
-    return advisory_lock(b"publ", repository.pk, wait=wait)
+    # A restart of PostgreSQL frees its lock while the holder still writes files, which the sweep would then undo.
+    with (
+        lock(f"publication-{repository.pk}", wait=wait) as has_file,
+        advisory_lock(b"publ", repository.pk, wait=wait) if has_file else contextlib.nullcontext(False) as is_ours,
+    ):
+        yield is_ours
 
 
 def carry_out(journal: Journal) -> None:

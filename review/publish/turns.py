@@ -10,6 +10,7 @@ import msgspec
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from patchdiff import home
 from patchdiff.celery import ring
 from patchdiff.errors import Conflict, Refusal
 from patchdiff.ledger.models import Repository
@@ -116,7 +117,8 @@ def _is_cleared(change: Change, request: Request) -> bool:
 
 def advance(repository: Repository) -> None:
     """Serve each request that is due, up to one that must be verified first."""
-    if not Request.objects.filter(repository=repository).exists():
+    # A worker without the checkouts leaves the requests waiting, and the sweep beside them rings again.
+    if not home.has_checkouts() or not Request.objects.filter(repository=repository).exists():
         return
     served = []
     with journal.turn(repository):
@@ -136,6 +138,8 @@ def _due(repository: Repository) -> Request | None:
 
 def resume() -> None:
     """The sweep: finish or undo a publication whose process died, and ring for a request that no one is serving."""
+    if not home.has_checkouts():
+        return
     for repository in Repository.objects.filter(pk__in=Journal.objects.values("repository")):
         with journal.turn(repository, wait=False) as is_ours:
             if is_ours:

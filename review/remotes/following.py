@@ -118,8 +118,7 @@ def keep_following() -> None:
     due = timezone.now() - timedelta(seconds=settings.PATCHDIFF_FETCH_SECONDS)
     for remote in Remote.objects.filter(tried_at__lte=due).select_related("repository"):
         is_busy = remote.pk in _fetching and _fetching[remote.pk].is_alive()
-        # A worker on another machine does not have the clone.
-        if not is_busy and Path(remote.repository.path).is_dir():
+        if not is_busy and home.has_checkouts() and Path(remote.repository.path).is_dir():
             _fetching[remote.pk] = threading.Thread(target=_in_background, args=[remote], daemon=True)
             _fetching[remote.pk].start()
 

@@ -29,6 +29,7 @@ class Command(PlainCommand):
         migrate()
         lead = first_lead()
         connect_local_client(address.local_url)
+        home.claim_checkouts()
         adopt_agents(OPERATOR)
         connection.close()
         # No link is printed: a service's output is kept, and read by more people than its leads.

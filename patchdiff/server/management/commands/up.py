@@ -60,6 +60,7 @@ class Command(PlainCommand):
         migrate()
         lead = first_lead()
         connect_local_client(address.local_url)
+        home.claim_checkouts()
         adopt_agents(OPERATOR)
         link = address.url + create_sign_in_link(lead, OPERATOR)
         cleanup.enter_context(lock(READY_LOCK, wait=True))
