@@ -4,8 +4,9 @@ from pathlib import Path
 
 from django.db import transaction
 
-from patchdiff.accounts.access import Actor
-from patchdiff.errors import Refusal
+from patchdiff.accounts.access import Actor, may
+from patchdiff.accounts.models import Role
+from patchdiff.errors import Forbidden, Refusal
 from patchdiff.git import current_branch, resolve_commit
 from patchdiff.ledger.manifests import check_manifest
 from patchdiff.ledger.models import Overlay, Repository
@@ -101,5 +102,9 @@ def submit(actor: Actor, change: Change, manifest: dict[str, str | None] | None 
 def abandon(actor: Actor, change: Change) -> None:
     with locked(change):
         require_state(change, "abandoned", *MOVES)
+        is_own = change.author == actor.account or change.revisions.filter(submitted_by=actor.account).exists()
+        if not is_own and not may(actor, Role.REVIEWER, change.repository.pk):
+            message = f"The change is {change.author.name}'s. An agent abandons only what it opened or submitted."
+            raise Forbidden("not_author", message, "Say in a comment why it should go, or ask a reviewer.")
         cancel_verifications(change)
         move(change, State.ABANDONED, actor.name)

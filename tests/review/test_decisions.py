@@ -101,3 +101,13 @@ def test_a_token_sees_only_its_repository(untested, project, client_for, server)
     assert outsider.get("/changes")["total"] == 0
     assert refusal(untested.by(outsider).get).status == 404
     assert refusal(untested.by(Api(server.url, "wrong")).get).status == 401
+
+
+def test_an_agent_abandons_only_what_it_opened_or_submitted(project, agent, reviewer, client_for):
+    name, other = project({"a.txt": "a"}, tested=False).name, client_for("other-agent", "agent")
+    first, second = agent.open(name), agent.open(name)
+    first.by(other).edit(create("b.txt", "b"))
+    refused = refusal(first.by(other).post, "/abandon")
+    assert (refused.status, refused.code, first.state) == (403, "not_author", "draft")
+    first.by(other).post("/submit")
+    assert first.by(other).post("/abandon")["state"] == second.by(reviewer).post("/abandon")["state"] == "abandoned"
