@@ -1,8 +1,10 @@
 """Running git without letting it write to the repository or start the repository's hooks."""
 
+import contextlib
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 
 from patchdiff.errors import Refusal
@@ -11,6 +13,7 @@ SAFE_OPTIONS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", 
 # A hook or an alias that calls us would otherwise point every command at its own repository.
 INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta/history")
+_objects: ContextVar[Path | None] = ContextVar("objects", default=None)
 
 
 class GitFailed(Refusal):
@@ -20,6 +23,8 @@ class GitFailed(Refusal):
 def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     environment = {name: value for name, value in os.environ.items() if name not in INHERITED}
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **(env or {})}
+    if objects := _objects.get():
+        environment["GIT_OBJECT_DIRECTORY"] = str(objects)
     command = ["git", *SAFE_OPTIONS, "-C", str(folder), *arguments]
     try:
         done = subprocess.run(command, input=stdin, capture_output=True, env=environment, check=False)
@@ -33,6 +38,19 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str
             "Check that the folder is a git checkout that this user may read.",
         )
     return done.stdout
+
+
+@contextlib.contextmanager
+def objects_aside(root: Path, store: Path) -> Iterator[None]:
+    """Meanwhile this thread's commands write objects to the empty folder `store`, and read the checkout's too."""
+    own = git(root, "rev-parse", "--git-path", "objects").removesuffix(b"\n")
+    (store / "info").mkdir()
+    (store / "info" / "alternates").write_bytes(os.fsencode(root / os.fsdecode(own)) + b"\n")
+    earlier = _objects.set(store)
+    try:
+        yield
+    finally:
+        _objects.reset(earlier)
 
 
 def git_line(folder: Path, *arguments: str) -> str | None:

@@ -1,15 +1,17 @@
-"""Making a pull request's head a revision. Fetching adds objects to the checkout, but no ref and no file."""
+"""Making a pull request's head a revision. What is fetched is kept aside until the ledger has it."""
 
 import os
+import tempfile
 from pathlib import Path
 
 from django.db import transaction
 
+from patchdiff import home
 from patchdiff.accounts.access import Actor
 from patchdiff.accounts.models import Account
 from patchdiff.canonical import storable
 from patchdiff.errors import Conflict, Refusal
-from patchdiff.git import GitFailed, git, git_line, git_records, resolve_commit
+from patchdiff.git import GitFailed, git, git_line, git_records, objects_aside, resolve_commit
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import changed_files, file_of, freeze
 from patchdiff.ledger.repositories import rescan, snapshot_of_commit
@@ -84,13 +86,15 @@ def tie(change: Change, place: str, pull: Pull, by: str, *, is_followed: bool) -
 
 def take(row: PullRequest, pull: Pull) -> None:
     """Afterwards the row's `head` and `target` are the pull request's, unless this refuses."""
-    tip = fetch(row.repository, pull)
-    if row.is_followed:
-        _make_revision(row, pull, tip)
-    else:
-        _require_only_published(row, pull, tip)
-        row.head, row.target = pull.head.sha, pull.base.ref
-        row.save()
+    root = Path(row.repository.path)
+    with tempfile.TemporaryDirectory(dir=home.folder("cache")) as store, objects_aside(root, Path(store)):
+        tip = fetch(row.repository, pull)
+        if row.is_followed:
+            _make_revision(row, pull, tip)
+        else:
+            _require_only_published(row, pull, tip)
+            row.head, row.target = pull.head.sha, pull.base.ref
+            row.save()
 
 
 def _require_only_published(row: PullRequest, pull: Pull, tip: str) -> None:

@@ -81,7 +81,7 @@ def test_a_branch_on_unpushed_commits_is_no_success(gate, site):
 
 def test_each_head_is_a_revision_and_only_the_approved_one_succeeds(gate, site):
     site.set_policy(test_command="env")
-    before = contents(site.root), git(site.root, "for-each-ref")
+    before = contents(site.root, with_git=True)
     first = push(site, "work", {"a.txt": "one\n", "b.txt": None, "bin/c.dat": b"\0\1"})
     change = follow(gate, site, site.hosted.open("work", body="Why\0"))
     assert follow(gate, site, 1).id == change.id
@@ -124,7 +124,7 @@ def test_each_head_is_a_revision_and_only_the_approved_one_succeeds(gate, site):
     merged = site.hosted.merge(1)
     eventually(lambda: change.state == "published")
     assert change.get()["publication"]["commit"] == change.get("/pull-request")["merge_commit"] == merged
-    assert (contents(site.root), git(site.root, "for-each-ref")) == before
+    assert contents(site.root, with_git=True) == before
     assert gate.cli("audit", "verify").returncode == 0
 
 
@@ -170,6 +170,7 @@ def test_failures_and_rate_limits(gate, site):
     assert (echoed.code, TOKEN in str(echoed)) == ("github_forbidden", False)
     for status, headers in [
         (403, lambda: {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 3}),
+        (403, lambda: {"Retry-After": 2}),
         (429, lambda: {"Retry-After": 2}),
     ]:
         assert refused((status, headers(), {"message": "Slow down"})).code == "github_rate_limited"

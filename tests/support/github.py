@@ -13,6 +13,15 @@ TOKEN = "ghp_" + "stand-in" * 4
 PAGE_SIZE = 2
 
 
+def failure(status, message, *errors):
+    said = {"message": message, "documentation_url": "https://docs.github.invalid/rest", "status": str(status)}
+    return status, {}, said | ({"errors": errors} if errors else {})
+
+
+def invalid(resource, **error):
+    return failure(422, "Validation Failed", {"resource": resource, **error})
+
+
 class Hosted:
     """One repository. Its methods are what a person does on the site."""
 
@@ -77,17 +86,25 @@ class GitHub:
         if status == 200 and call.headers["If-None-Match"] == etag:
             status, headers, body = 304, {}, b""
         self.calls.append((call.method, call.path, status, time.time()))
-        return status, {"ETag": etag, "X-RateLimit-Remaining": 4999} | headers, body
+        limit = {"Limit": 5000, "Remaining": 4999, "Used": 1, "Reset": int(time.time()) + 3600, "Resource": "core"}
+        usual = {f"x-ratelimit-{name.lower()}": value for name, value in limit.items()}
+        usual |= {"etag": etag} if status < 400 else {}
+        return status, usual | {name.lower(): value for name, value in headers.items()}, body
 
     def answer(self, call):
-        if call.headers["Authorization"] != f"Bearer {TOKEN}" or not call.headers["User-Agent"]:
-            return 401, {}, {"message": "Bad credentials"}
+        if not call.headers["User-Agent"]:
+            return failure(403, "Requests need a User-Agent header")
+        if call.headers["Authorization"] != f"Bearer {TOKEN}":
+            return failure(401, "Bad credentials")
+        # The replies here are this version's. The next has no `merge_commit_sha`.
+        if call.headers["X-GitHub-Api-Version"] not in (None, "2022-11-28"):
+            return failure(400, "That version is not supported")
         url = urlsplit(call.path)
         place, route = re.fullmatch(r"/api/v3/(repos/[^/]+/[^/]+|repositories/\d+)/(.*)", url.path).groups()
         for one in list(self.hosted.values()):
             if place in (f"repos/{one.name}", f"repositories/{one.id}"):
                 return self.instead.get(one.id) or self.route(one, call, route, dict(parse_qsl(url.query)))
-        return 404, {}, {"message": "Not Found"}
+        return failure(404, "Not Found")
 
     def route(self, hosted, call, route, query):
         match call.method, *route.split("/"):
@@ -96,18 +113,28 @@ class GitHub:
             case "GET", "pulls", number if int(number) in hosted.pulls:
                 return 200, {}, hosted.shown(int(number))
             case "POST", "pulls":
-                asked = json.loads(call.body)
-                if wrong := [name for name in ("head", "base") if not hosted.tip(asked[name])]:
-                    errors = [{"resource": "PullRequest", "field": name, "code": "invalid"} for name in wrong]
-                    return 422, {}, {"message": "Validation Failed", "errors": errors}
-                return 201, {}, hosted.shown(hosted.open(**asked))
+                return self.create_pull(hosted, json.loads(call.body))
             case "POST", "statuses", commit:
-                asked = json.loads(call.body)
-                if len(asked["description"]) > 140 or asked["state"] not in ("error", "failure", "pending", "success"):
-                    return 422, {}, {"message": "Validation Failed"}
-                hosted.statuses.append(asked | {"sha": commit})
-                return 201, {}, asked
-        return 404, {}, {"message": "Not Found"}
+                return self.create_status(hosted, commit, json.loads(call.body))
+        return failure(404, "Not Found")
+
+    def create_pull(self, hosted, asked):
+        if wrong := [name for name in ("head", "base") if not hosted.tip(asked[name])]:
+            return invalid("PullRequest", field=wrong[0], code="invalid")
+        ends = [(one["head"]["ref"], one["base"]["ref"]) for one in hosted.pulls.values() if one["state"] == "open"]
+        if (asked["head"], asked["base"]) in ends:
+            return invalid("PullRequest", code="custom", message=f"A pull request already exists for {asked['head']}.")
+        return 201, {}, hosted.shown(hosted.open(**asked))
+
+    def create_status(self, hosted, commit, asked):
+        if b"missing" in git(hosted.bare, "cat-file", "--batch-check", stdin=commit.encode()):
+            return failure(422, f"No commit found for SHA: {commit}")
+        if asked["state"] not in ("error", "failure", "pending", "success"):
+            return invalid("Status", field="state", code="invalid")
+        if len(asked["description"]) > 140 or max(asked["description"], default="") > "\uffff":
+            return invalid("Status", field="description", code="custom", message="description is not accepted")
+        hosted.statuses.append(asked | {"sha": commit})
+        return 201, {}, asked
 
     def list_pulls(self, hosted, query):
         owner, page = hosted.name.partition("/")[0], int(query.get("page", 1))
@@ -119,6 +146,12 @@ class GitHub:
             and query.get("base") in (None, pull["base"]["ref"])
         ]
         root = self.pages_at.get(hosted.id, self.url)
-        following = f"{root}/repositories/{hosted.id}/pulls?{urlencode(query | {'page': page + 1})}"
-        links = {"Link": f'<{following}>; rel="next"'} if numbers[page * PAGE_SIZE :] else {}
-        return 200, links, [hosted.shown(number) for number in numbers[(page - 1) * PAGE_SIZE :][:PAGE_SIZE]]
+        last = -(-len(numbers) // PAGE_SIZE)
+        pages = {"prev": page - 1, "next": page + 1, "last": last, "first": 1}
+        links = ", ".join(
+            f'<{root}/repositories/{hosted.id}/pulls?{urlencode(query | {"page": other})}>; rel="{name}"'
+            for name, other in pages.items()
+            if 1 <= other <= last and other != page
+        )
+        listed = [hosted.shown(number) for number in numbers[(page - 1) * PAGE_SIZE :][:PAGE_SIZE]]
+        return 200, {"Link": links} if links else {}, listed
