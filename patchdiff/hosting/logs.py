@@ -43,6 +43,8 @@ def configuration(form: str, level: str) -> dict[str, Any]:
         "loggers": {
             "django": {"level": "ERROR"},
             "django.security.DisallowedHost": {"level": "CRITICAL"},
+            # It has a line for each dead connection and each attempt; the request that failed logs the outage.
+            "psycopg.pool": {"level": "ERROR"},
             # Named, so that it loses the handler which it gave itself.
             "uvicorn": {"level": "WARNING", "propagate": True},
             **{name: {"level": level.upper()} for name in ("patchdiff", "index", "review", "celery.app.trace")},
