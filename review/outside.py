@@ -4,6 +4,7 @@ import httpx
 from django.conf import settings
 
 from patchdiff.client.connection import LOOPBACK, server_url
+from patchdiff.tls import trusted
 
 TIMEOUT_SECONDS = 10
 
@@ -20,7 +21,7 @@ def client_for(address: httpx.URL) -> httpx.Client:
         follow_redirects=False,
         # A proxy cannot reach this machine's loopback.
         trust_env=address.host not in LOOPBACK,
-        verify=address.scheme == "https",
+        verify=address.scheme == "https" and trusted(),
     )
 
 
