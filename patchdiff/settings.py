@@ -122,7 +122,8 @@ DATABASE_CONNINFO = make_conninfo(
 )
 if os.environ.get("PATCHDIFF_PROCESS") == "web":
     # Each request runs in a new thread, and would otherwise pay for a new connection.
-    _options["pool"] = {"min_size": 2, "max_size": 24, "timeout": 10}
+    _database["ENGINE"] = "patchdiff.pooled"
+    _options["pool"] = {"min_size": 2, "max_size": 24}
     _database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _database}
 
