@@ -9,6 +9,7 @@ import httpx
 
 from patchdiff.client.saved import connected_agent, local_settings
 from patchdiff.errors import Unauthenticated, Unavailable, refusal_from_json
+from patchdiff.tls import trusted
 
 DEFAULT_URL = "http://127.0.0.1:8420"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -32,13 +33,15 @@ class Connection:
                 timeout=httpx.Timeout(300, connect=10),
                 # A proxy cannot reach this machine's loopback, and loading certificates is most of our start-up time.
                 trust_env=urlsplit(url).hostname not in LOOPBACK,
-                verify=not url.startswith("http://"),
+                verify=not url.startswith("http://") and trusted(),
             )
         except (httpx.InvalidURL, ValueError) as error:
             raise self._unreachable(error) from None
 
     def _unreachable(self, error: Exception) -> Unavailable:
         advice = "Start it with `patchdiff up`, or set PATCHDIFF_URL to where it runs."
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            advice = "Check the address. If the certificate is your own, name its file in SSL_CERT_FILE."
         return Unavailable("server_unreachable", f"No PatchDIFF server answers at {self.url}: {error}", advice)
 
     def send(self, method: str, path: str, body: Any = None, /, **query: Any) -> httpx.Response:
