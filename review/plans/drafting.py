@@ -86,7 +86,7 @@ def _within_limits(actions: list[Action]) -> tuple[list[Action], list[str]]:
 
 
 def _for_seed(index: Index, seed: Seed) -> _Found:
-    symbols = _named(index, seed.symbol)
+    symbols = symbols_named(index, seed.symbol)
     if not symbols:
         path, _, name = seed.symbol.rpartition(":")
         why = f"Add {seed.signature or name}."
@@ -110,7 +110,7 @@ def _for_seed(index: Index, seed: Seed) -> _Found:
     return _Found(actions, ids, not_doing)
 
 
-def _named(index: Index, name: str) -> list[Symbol]:
+def symbols_named(index: Index, name: str) -> list[Symbol]:
     """One definition with its overloads, or none for one that is to be added."""
     found = [symbol for symbol in definitions(index, name) if symbol.number]
     written = [s for s in found if index.provenance(s.path) == "hand-written" and not s.path.endswith(STUB_ENDINGS)]

@@ -1,0 +1,118 @@
+"""One step along the graph, at a bounded cost: a pack needs some of a symbol's neighbours, and never all."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from index.languages.facts import CLASS_KINDS
+from index.queries.symbols import definition_of
+from index.resolve.model import Reason, Symbol, Use
+from index.store.view import Index
+from review.context.lexicon import is_function, origin_of
+from review.context.words import terms_of
+
+CONSTRUCTORS = ("__init__", "__new__", "constructor")
+MAX_FILES = 6
+MAX_USES_IN_FILE = 6
+MAX_REFERENCES = 60
+CONTRACT_HOPS = 3
+MAX_CONTRACTS = 12
+
+
+class Uses(NamedTuple):
+    found: list[Use]
+    # Files that have the name and were not looked into.
+    files_left: int
+
+
+def is_guess(use: Use) -> bool:
+    return use.resolution.reason == Reason.UNKNOWN_RECEIVER
+
+
+def uses_of(index: Index, symbol: Symbol, *, in_tests: bool) -> Uses:
+    """In the files nearest to it that have its name. Those of a constructor are the uses of its class."""
+    own = definition_of(index, symbol)
+    if own.name in CONSTRUCTORS and own.parent > 0:
+        symbol = Symbol(symbol.path, own.parent)
+        own = definition_of(index, symbol)
+    origin = "test" if in_tests else "hand-written"
+    paths = [path for path in index.catalogue.mentioning.get(own.name, ()) if origin_of(path) == origin]
+    if len(paths) > MAX_FILES:
+        words = terms_of(f"{posixpath.splitext(symbol.path)[0]} {own.qualified}").keys()
+        with_owner = set(index.catalogue.mentioning.get(own.qualified.partition(".")[0], ()))
+        paths.sort(key=lambda path: (path != symbol.path, path not in with_owner, -len(words & _words(path)), path))
+    nearest = paths[:MAX_FILES] if len(paths) > MAX_FILES else sorted(paths)
+    facts, found = index.read_ahead(nearest), []
+    for path in nearest:
+        for number in facts[path].references_named(own.name)[:MAX_USES_IN_FILE] if path in facts else ():
+            reference = facts[path].references[number]
+            if reference.kind not in ("import", "string") and (path, reference.within) != symbol:
+                resolution = index.resolver.resolve(path, number)
+                found += [Use(path, number, reference, resolution)] if symbol in resolution.targets else []
+    return Uses(sorted(found, key=lambda use: use.resolution.kind != "static"), len(paths) - len(nearest))
+
+
+@lru_cache(maxsize=50_000)
+def _words(path: str) -> frozenset[str]:
+    return frozenset(terms_of(path))
+
+
+def made_by(index: Index, symbol: Symbol) -> list[Use]:
+    """The references within it, one for each name that the repository defines."""
+    own, facts = definition_of(index, symbol), index.facts(symbol.path)
+    if facts is None:
+        return []
+    if (key := ("made by", symbol)) not in index.answers:
+        first: dict[str, int] = {}
+        for number, reference in enumerate(facts.references):
+            is_inside = own.start_line <= reference.line <= own.end_line
+            if is_inside and reference.kind != "string" and reference.name in index.catalogue.defining:
+                first.setdefault(reference.name, number)
+        numbers = list(first.values())[:MAX_REFERENCES]
+        resolve = index.resolver.resolve
+        index.answers[key] = [Use(symbol.path, at, facts.references[at], resolve(symbol.path, at)) for at in numbers]
+    uses: list[Use] = index.answers[key]
+    return uses
+
+
+def helpers_of(index: Index, symbol: Symbol) -> Iterator[Symbol]:
+    """What it calls or reads, one hop down. To call a class is to call its constructor."""
+    for use in made_by(index, symbol):
+        targets = use.resolution.targets
+        for target in targets[:3] if len(targets) <= 3 or not is_guess(use) else ():
+            found = definition_of(index, target)
+            if found.kind in CLASS_KINDS:
+                yield from index.resolver.constructor(target) if use.reference.kind == "call" else ()
+            elif target.number and target != symbol and (is_function(found) or not found.parent):
+                yield target
+
+
+def contracts_of(index: Index, symbol: Symbol) -> list[tuple[Symbol, str]]:
+    """What it must agree with, nearest first, each with the reason. These are followed for several hops."""
+    found: dict[Symbol, str] = {}
+    frontier = [symbol]
+    for _ in range(CONTRACT_HOPS):
+        further = []
+        for via in frontier:
+            for other, why in _contracts_next_to(index, via):
+                if other != symbol and other not in found and len(found) < MAX_CONTRACTS:
+                    found[other] = why
+                    further.append(other)
+        frontier = further
+    return list(found.items())
+
+
+def _contracts_next_to(index: Index, symbol: Symbol) -> Iterator[tuple[Symbol, str]]:
+    own, resolver = definition_of(index, symbol), index.resolver
+    if own.kind in CLASS_KINDS:
+        yield from ((base, f"A base of {own.qualified}") for base in resolver.bases(symbol))
+    elif is_function(own):
+        yield from ((above, f"{own.qualified} overrides it") for above in resolver.overridden(symbol))
+    if own.kind in CLASS_KINDS and own.end_line - own.start_line > 40:
+        return
+    for use in made_by(index, symbol):
+        if use.resolution.kind == "static" and use.reference.kind == "type":
+            for target in use.resolution.targets:
+                if definition_of(index, target).kind in (*CLASS_KINDS, "type"):
+                    yield target, f"A type that {own.qualified} names"
