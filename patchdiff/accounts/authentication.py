@@ -13,7 +13,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
 from patchdiff.accounts import rates
-from patchdiff.accounts.access import Actor, require_within_token
+from patchdiff.accounts.access import Actor, leads_anything, require_within_token
 from patchdiff.accounts.models import Account, Token
 from patchdiff.accounts.tokens import actor_with, usable_token
 from patchdiff.errors import Unauthenticated
@@ -83,6 +83,8 @@ def signed_in(view: Callable[Concatenate[HttpRequest, Actor, ...], HttpResponse]
                 return HttpResponseClientRedirect("/sign-in")
             return HttpResponseRedirect(f"/sign-in?{urlencode({'next': request.get_full_path()})}")
         request.META[ACTOR_NAME] = actor.name
+        # For the navigation, which offers no page that would be refused.
+        request.META["is_lead"] = leads_anything(actor)
         return view(request, actor, **arguments)
 
     return page

@@ -36,8 +36,12 @@ class Action(_Part, frozen=True):
     confidence: Literal["high", "medium", "low"] = "high"
     why: str = ""
 
+    @property
+    def place(self) -> str:
+        return self.path.removeprefix("./").rstrip("/")
+
     def covers_path(self, path: str) -> bool:
-        own = self.path.removeprefix("./").rstrip("/")
+        own = self.place
         if path == own or path.startswith(f"{own}/") or own in ("", "."):
             return True
         # Brackets are no pattern: web frameworks name files with them.

@@ -69,13 +69,17 @@ def names(change: ChangeView, file: FileChange) -> Results:
 
 
 def _undefined(version: Version, numbers: Iterator[int]) -> list[Place]:
-    assert version.facts
-    sites = (Site(version.snapshot, version.path, version.facts, number) for number in numbers)
-    return [
-        (site.reference.name, site.reference.line, site.reference.column)
-        for site in sites
-        if site.reference.receiver is None and _is_undefined(site)
-    ]
+    facts, places = version.facts, []
+    assert facts
+    for number in numbers:
+        found = facts.references[number]
+        # Resolving a bound name would follow its value through the repository, only to say that it is defined.
+        is_bound = found.name in facts.scopes[0].bindings or found.name in facts.scopes[found.scope].bindings
+        if found.receiver is not None or is_bound:
+            continue
+        if _is_undefined(Site(version.snapshot, version.path, facts, number)):
+            places.append((found.name, found.line, found.column))
+    return places
 
 
 def _is_undefined(site: Site) -> bool:

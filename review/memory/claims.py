@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Count, Min, Q, QuerySet
 
 from patchdiff.edits.apply import Outcome
 from patchdiff.edits.lines import differences
@@ -30,6 +30,8 @@ from review.policy import policy_from
 from review.publish.stacks import stack_of
 
 WHOLE_FILE = ""
+# Two changes that edit more of the same files than this are compared by file: symbols take two parses of each.
+MAX_FILES_COMPARED = 20
 
 
 class Claim(NamedTuple):
@@ -58,6 +60,8 @@ class Overlap(NamedTuple):
     other: Change
     ours: Claim
     theirs: Claim
+    # Where the two are compared by file, this one stands for all that they share.
+    shared_files: int = 0
 
     @property
     def label(self) -> str:
@@ -123,17 +127,31 @@ def claims_of(change: Change, paths: set[str] | None = None) -> list[Claim]:
 def overlaps_of(change: Change) -> list[Overlap]:
     if not change.is_open:
         return []
-    paths = {claim.path for claim in planned_claims(declared_plan(change))}
-    theirs = _claims_of_others(change, paths | set(change.overlay.targets.values_list("path", flat=True)))
+    others, own = _others(change), change.overlay.targets.values_list("path", flat=True)
+    shared = Target.objects.filter(overlay__in=others.values("pk"), path__in=own).values("overlay")
+    counted = shared.annotate(count=Count("pk"), first=Min("path")).filter(count__gt=MAX_FILES_COMPARED)
+    crowded = {row["overlay"]: (Claim(row["first"], WHOLE_FILE, "touched"), row["count"]) for row in counted}
+    by_file = [
+        Overlap(other, claim, claim, count)
+        for other in others.filter(pk__in=crowded).order_by("pk")
+        for claim, count in [crowded[other.pk]]
+    ]
+    planned = {claim.path for claim in planned_claims(declared_plan(change))}
+    among = Q(path__in=own) | Q(path__in=planned)
+    theirs = _claims_of_others(change, others.exclude(pk__in=crowded), planned.union(own), among)
     contested = {claim.path for claims in theirs.values() for claim in claims}
-    return _meetings(claims_of(change, contested), theirs) if contested else []
+    return by_file + (_meetings(claims_of(change, contested), theirs) if contested else [])
 
 
-def _claims_of_others(change: Change, paths: set[str]) -> dict[Change, list[Claim]]:
+def _others(change: Change) -> QuerySet[Change]:
     others = Change.objects.filter(overlay__repository=change.repository, overlay__is_open=True)
-    others = others.exclude(pk__in=stack_of(change))
+    return others.exclude(pk__in=stack_of(change))
+
+
+def _claims_of_others(change: Change, others: QuerySet[Change], paths: set[str], among: Q) -> dict[Change, list[Claim]]:
+    """`among` picks the targets at `paths`."""
     edited: dict[int, list[tuple[str, str | None]]] = {}
-    targets = Target.objects.filter(overlay__in=others.values("pk"), path__in=paths).order_by("path")
+    targets = Target.objects.filter(among, overlay__in=others.values("pk")).order_by("path")
     for number, path, blob in targets.values_list("overlay", "path", "blob"):
         # What this change stands on is not in its way.
         if not ((entry := entry_at(change.overlay.base, path)) and entry.blob == blob):
@@ -187,7 +205,7 @@ def require_unclaimed(change: Change, wanted: list[Claim]) -> None:
     paths = {claim.path for claim in wanted}
     held = claims_of(change, paths)
     new = [claim for claim in wanted if not any(own.includes(claim) for own in held)]
-    if overlaps := _meetings(new, _claims_of_others(change, paths)):
+    if overlaps := _meetings(new, _claims_of_others(change, _others(change), paths, Q(path__in=paths))):
         other = overlaps[0].other
         raise Conflict(
             "symbol_claimed",

@@ -31,9 +31,10 @@ def _moves(shown: Shown, file: ChangedFile) -> Iterator[Annotation]:
 
 def _findings(shown: Shown, file: ChangedFile) -> Iterator[Annotation]:
     for finding, waiver in shown.findings:
-        if finding.path == file.path and not proof.is_drawn_by_proof(finding):
+        if shown.moved_to.get(finding.path, finding.path) == file.path and not proof.is_drawn_by_proof(finding):
             html = shown.render("finding", finding=finding, waiver=waiver)
-            yield Annotation("new" if file.after else "old", finding.line or WHOLE_FILE, html)
+            side: Side = "new" if file.after and finding.path == file.path else "old"
+            yield Annotation(side, finding.line or WHOLE_FILE, html)
 
 
 def _threads(shown: Shown, file: ChangedFile) -> Iterator[Annotation]:

@@ -35,7 +35,6 @@ def standing(shown: Shown) -> dict[str, Any]:
         "is_owner": is_owner,
         "may_approve": bool(awaits_me or can_be_waived) and not is_author and not is_owner,
         "may_request_changes": change.state != State.VERIFYING,
-        "has_unresolved": any(thread.is_blocking for thread in shown.threads),
     }
 
 

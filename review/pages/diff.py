@@ -68,7 +68,7 @@ class Listed:
 
 
 def _listed(shown: Shown, start: int, end: int | None) -> list[Listed]:
-    remarks = Counter(finding.path for finding, waiver in shown.findings if not waiver)
+    remarks = Counter(shown.moved_to.get(found.path, found.path) for found, waiver in shown.findings if not waiver)
     remarks.update(path_of(thread, shown) for thread in shown.threads if not thread.resolved_by)
     files = sorted(shown.listed_files, key=lambda file: file.path.rpartition("/")[::2])
     listed, asked_for = [], shown.request.GET.get("at", "")

@@ -24,6 +24,12 @@ def markdown(text: str, thread: Thread | None = None) -> SafeString:
 
 
 @register.filter
+def unquoted(evidence: str) -> str:
+    """Lines of a diff need no backticks where all is code."""
+    return re.sub(r"(?m)^([-+] )`(.*)`$", r"\1\2", evidence)
+
+
+@register.filter
 def with_code(text: str) -> SafeString:
     """One of the server's own sentences, in which backticks enclose code. Nothing else in it is markup."""
     pieces = map(text_html, re.split(r"`([^`\n]+)(?:`|(?<=…)$)", redacted(str(text))))

@@ -56,12 +56,11 @@ def reach(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
 
 def _row(shown: Shown, scope: Scope, changed: Changed) -> dict[str, Any]:
     named, is_removed = scope.named(changed.symbol), changed.status == "removed"
-    moved = {file.old_path: file.path for file in shown.whole.whole} if is_removed else {}
     return {
         "changed": changed,
         "named": named,
         "id": _id(changed),
-        "in_diff": shown.link_to(moved.get(named.path, named.path), named.line, "old" if is_removed else "new"),
+        "in_diff": shown.link_to(named.path, named.line, "old" if is_removed else "new"),
         "callers": [
             (one, scope.named(one.affected.symbol), scope.file_url(one.affected.symbol.path, one.affected.line))
             for one in changed.callers

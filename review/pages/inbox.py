@@ -117,12 +117,14 @@ def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
     verifications = Verification.objects.filter(revision=OuterRef("revision")).order_by("-pk")
     survey = StoredSurvey.objects.filter(revision=OuterRef("revision"))
     threads = Thread.objects.filter(change=OuterRef("pk"), is_sent=True, resolved_by=None)
+    targets = Target.objects.filter(overlay=OuterRef("pk")).values("overlay")
     rows: QuerySet[Any] = changes.annotate(
         verdict=Subquery(verifications.values("status")[:1]),
         risk=Subquery(StoredAssessment.objects.filter(revision=OuterRef("revision")).values("risk")),
         proven=Subquery(verifications.values("proof__proven")[:1]),
         capabilities=Subquery(verifications.values("proof__capabilities")[:1]),
         unresolved=Subquery(threads.values("change").annotate(count=Count("pk")).values("count")),
+        edited=Case(When(state=State.DRAFT, then=Subquery(targets.annotate(count=Count("pk")).values("count")))),
         open_ambiguities=open_count(),
         **{name: Subquery(survey.values(name)) for name in ("added", "removed", "files")},
     )

@@ -56,10 +56,13 @@ def _threads(shown: Shown) -> list[Concern]:
 
 def _plan(shown: Shown) -> list[Concern]:
     link = f"{shown.url}/plan"
-    concerns = [
-        Concern("Overlap", "confirm", f"Change {one.other.pk} has {one.theirs.how} {one.label} too", "", None, link)
-        for one in overlaps_of(shown.change)
-    ]
+    overlaps = overlaps_of(shown.change)
+    more = len(overlaps) - 1 if len(overlaps) > MAX_OF_A_KIND else 0
+    concerns = []
+    for one in overlaps[:1] if more else overlaps:
+        what = f"{one.shared_files:,} of these files" if one.shared_files else f"`{one.label}`"
+        text = f"Change {one.other.pk} has {one.theirs.how} {what} too"
+        concerns.append(Concern("Overlap", "confirm", text, "", None, link, more))
     if shown.has_plan_to_read:
         concerns.insert(0, Concern("Plan", "in_review", "Read the plan before any code is written", "", None, link))
     return concerns
@@ -103,9 +106,12 @@ def _not_verified(shown: Shown) -> list[tuple[str, list[str]]]:
 def context(shown: Shown) -> dict[str, Any]:
     concerns = [concern for source in CONCERNS for concern in source(shown)] if shown.change.is_open else []
     verification = shown.verification
+    has_verdict = verification and not verification.is_pending
+    risk = shown.risk if has_verdict else None
     return {
         "stop": open_stop(shown.change) if shown.change.state in (State.DRAFT, State.NEEDS_WORK) else None,
-        "risk": shown.assessment.risk if verification and not verification.is_pending and shown.assessment else None,
+        "risk": risk,
+        "awaits_risk": has_verdict and not risk,
         "verification": verification,
         "test_groups": test_groups(shown, MAX_TESTS_NAMED),
         "not_verified": _not_verified(shown),

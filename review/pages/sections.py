@@ -17,16 +17,18 @@ class Section(NamedTuple):
     number: Callable[[Shown], int] | None = None
     # HTML beneath it, which a live update leaves alone.
     below: Callable[[Shown], str] | None = None
+    # Whether it is made from the assessment, which a page may have to come without.
+    is_assessed: bool = False
 
 
 SECTIONS = [
     Section("overview", "Review", overview.context, below=diff.files_html),
-    Section("plan", "Plan", plan.context),
+    Section("plan", "Plan", plan.context, is_assessed=True),
     Section("proof", "Capability coverage", proof.context),
     Section("findings", "Findings and tests", findings.context, lambda shown: len(shown.findings)),
     Section("ambiguities", "Ambiguities", ambiguities.context, ambiguities.count),
     Section("impact", "Impact", impact.context),
     Section("conversation", "Conversation", conversation.context, lambda shown: len(shown.threads)),
-    Section("delivery-note", "Delivery note", note.context),
+    Section("delivery-note", "Delivery note", note.context, is_assessed=True),
     Section("timeline", "Timeline", timeline.context),
 ]

@@ -12,6 +12,7 @@ from patchdiff.accounts.models import Role
 from patchdiff.canonical import sha256_of
 from patchdiff.errors import NotFound
 from patchdiff.ledger.overlays import ChangedFile
+from patchdiff.ledger.snapshots import manifest
 from review.changes.models import Revision
 from review.changes.queries import change_numbered
 from review.changes.revisions import shown_revision
@@ -25,8 +26,9 @@ from review.decisions.gate import waivers_of
 from review.decisions.models import Waiver
 from review.diff.survey import Survey
 from review.diff.table import LETTERS, Side
-from review.plans.assessment import Assessment, assessment_of
+from review.plans.assessment import Assessment, assessment_of, known_risk
 from review.plans.hunks import Hunk
+from review.plans.risk import Risk
 from review.plans.versions import UNREVIEWED, status_of
 from review.proof.claims import hunks_for
 from review.proof.record import CapabilityProof, Proof
@@ -40,6 +42,8 @@ from review.verify.queries import latest_verification
 
 SEVERITIES = ("block", "confirm", "note")
 LAYOUT_COOKIE = "patchdiff_layout"
+# Of a change, and of a repository.
+FEW_FILES, MANY_FILES = 20, 1000
 
 
 def file_key(path: str) -> str:
@@ -72,6 +76,7 @@ class Shown:
             # Or else the revision would read its change and repository again.
             self.change.revision.change = self.change
         self.url = self.change.get_absolute_url()
+        self.is_partial = False
         self.is_split = request.GET.get("layout", request.COOKIES.get(LAYOUT_COOKIE)) == "split"
         self.hides_space = request.GET.get("space") == "hide"
         self.may_decide = self.change.is_open and may(actor, Role.REVIEWER, self.change.repository.pk)
@@ -129,7 +134,7 @@ class Shown:
         return f"{self.versions}&layout={layout}{only}" + ("&space=hide" if self.hides_space else "")
 
     def link_to(self, path: str, line: int | None = None, side: Side = "new", versions: str = "") -> str:
-        name = file_key(path) + (f"{LETTERS[side]}{line}" if line else "")
+        name = file_key(self.moved_to.get(path, path)) + (f"{LETTERS[side]}{line}" if line else "")
         return f"{self.url}?{versions or f'from=base&to={self.to}'}&at={name}#{name}"
 
     def link_to_capability(self, capability: str) -> str:
@@ -138,7 +143,7 @@ class Shown:
     def link_to_finding(self, finding: Finding) -> str:
         if finding.code == AMBIGUOUS_REFERENCE.code:
             return f"{self.url}/ambiguities"
-        if finding.path not in self.paths:
+        if finding.path not in self.paths and finding.path not in self.moved_to:
             return f"{self.url}/findings?to={self.to}"
         return self.link_to(finding.path, finding.line, "new" if self.whole.entry(finding.path) else "old")
 
@@ -156,6 +161,11 @@ class Shown:
         return {file.path for file in self.whole.whole}
 
     @cached_property
+    def moved_to(self) -> dict[str, str]:
+        """Findings and hunks may name a renamed file by its old path."""
+        return {file.old_path: file.path for file in self.whole.whole if file.old_path not in self.paths}
+
+    @cached_property
     def survey(self) -> Survey:
         return survey_of(self.comparison)
 
@@ -170,6 +180,22 @@ class Shown:
     @cached_property
     def assessment(self) -> Assessment | None:
         return assessment_of(self.whole.revision) if self.whole.revision else None
+
+    @cached_property
+    def risk(self) -> Risk | None:
+        """None if it is not worked out yet, and the page should not wait for that."""
+        if (revision := self.whole.revision) is None:
+            return None
+        return known_risk(revision) or (self.assessment.risk if self.may_assess and self.assessment else None)
+
+    @cached_property
+    def may_assess(self) -> bool:
+        """An assessment that is not stored can take seconds. A page then comes without it, and asks again at once."""
+        revision = self.whole.revision
+        if "X-Seen" in self.request.headers or (revision and known_risk(revision)):
+            return True
+        self.is_partial = len(self.paths) > FEW_FILES or len(manifest(self.whole.base)) >= MANY_FILES
+        return not self.is_partial
 
     @cached_property
     def has_plan_to_read(self) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 from django.db import InterfaceError, OperationalError
+from django.db.models import Max
 
 from index.queries.symbols import definition_of
 from index.queries.tests import tests_in
@@ -27,6 +28,7 @@ from review.policy import Policy, policy_from
 from review.verify.checks import with_view
 
 logger = logging.getLogger(__name__)
+MAX_DRAFTS_REMEMBERED = 16
 
 
 class Assessment(NamedTuple):
@@ -45,21 +47,35 @@ class Assessment(NamedTuple):
         return found
 
 
+_drafts: dict[tuple[object, ...], Assessment] = {}
+
+
 def assessment_of(revision: Revision) -> Assessment:
     """Made once, and again when a lead changes what risk means."""
     change = revision.change
     policy = policy_from(change.repository.policy)
-    settings = digest_of([policy.sensitive_areas, policy.medium_risk_files, policy.high_risk_files])
+    settings = _settings(policy)
     if row := StoredAssessment.objects.filter(revision=revision, settings=settings).first():
         return msgspec.convert(row.document, Assessment)
     found = _assess(change, revision.base, revision.snapshot, files_of(revision), declared_plan(revision), policy)
-    row = StoredAssessment(
-        revision=revision, risk=found.risk.level, settings=settings, document=msgspec.to_builtins(found)
-    )
+    document = msgspec.to_builtins(found)
+    values = {"risk": found.risk.level, "reasons": found.risk.reasons, "settings": settings, "document": document}
+    row = StoredAssessment(revision=revision, **values)
     StoredAssessment.objects.bulk_create(
-        [row], update_conflicts=True, update_fields=["risk", "settings", "document"], unique_fields=["revision"]
+        [row], update_conflicts=True, update_fields=list(values), unique_fields=["revision"]
     )
     return found
+
+
+def known_risk(revision: Revision) -> Risk | None:
+    """None until `assessment_of` has worked it out. This costs the same whatever the change's size."""
+    settings = _settings(policy_from(revision.change.repository.policy))
+    row = StoredAssessment.objects.filter(revision=revision, settings=settings).values_list("risk", "reasons").first()
+    return msgspec.convert(row, Risk) if row else None
+
+
+def _settings(policy: Policy) -> str:
+    return digest_of([policy.sensitive_areas, policy.medium_risk_files, policy.high_risk_files])
 
 
 def plan_and_hunks(revision: Revision) -> tuple[Plan, list[Hunk]]:
@@ -78,7 +94,22 @@ def current_assessment(change: Change) -> Assessment:
         files, snapshot = ([], "") if revision else (changed_files(change.overlay), freeze(change.overlay))
     if revision:
         return assessment_of(revision)
-    overlay, plan, policy = change.overlay, declared_plan(change), policy_from(change.repository.policy)
+    policy = policy_from(change.repository.policy)
+    # Transactions name capabilities, so one that leaves the files alone still counts.
+    last = change.overlay.transactions.filter(refusal="").aggregate(last=Max("pk"))["last"]
+    key = (change.pk, change.overlay.base, snapshot, change.plan_id, last, _settings(policy))
+    if (found := _drafts.get(key)) is None:
+        if len(_drafts) >= MAX_DRAFTS_REMEMBERED:
+            _drafts.clear()
+        found = _assess_draft(change, snapshot, files, policy)
+        # One that broke down has no hunks, and is tried again.
+        if found.hunks:
+            _drafts[key] = found
+    return found
+
+
+def _assess_draft(change: Change, snapshot: str, files: list[ChangedFile], policy: Policy) -> Assessment:
+    overlay, plan = change.overlay, declared_plan(change)
     found = _assess(change, overlay.base, snapshot, files, plan, policy)
     if plan is None:
         return found

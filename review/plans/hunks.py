@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from index.languages.facts import FUNCTION_KINDS, VARIABLE_KINDS
@@ -121,12 +122,18 @@ def _symbol_at(version: Version, line: int) -> str:
 def assigned(hunks: Sequence[Hunk], plan: Plan, old_paths: Mapping[str, str]) -> list[Hunk]:
     """Give each hunk its action and capability. `old_paths` has the earlier name of each file that was renamed."""
     ids = [capability.id for capability in plan.capabilities]
+    # A derived plan has thousands of actions, and most can be found by their path.
+    at_path: dict[str, list[int]] = {}
+    for at, one in enumerate(plan.actions):
+        at_path.setdefault("" if "*" in one.place else one.place, []).append(at)
     covering: dict[str, list[int]] = {}
     done = []
     for hunk in hunks:
         if hunk.path not in covering:
             paths = {hunk.path, old_paths.get(hunk.path, hunk.path)}
-            covering[hunk.path] = [at for at, one in enumerate(plan.actions) if any(map(one.covers_path, paths))]
+            places = {"", ".", *paths, *(str(folder) for path in paths for folder in PurePosixPath(path).parents)}
+            near = sorted(at for place in places for at in at_path.get(place, ()))
+            covering[hunk.path] = [at for at in near if any(map(plan.actions[at].covers_path, paths))]
         named = hunk.capability if hunk.capability in ids else _naming_test(plan, hunk)
         action = _best_action(plan, covering[hunk.path], hunk.symbol, named)
         planned = plan.actions[action].capability if action is not None else ""

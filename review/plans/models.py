@@ -41,6 +41,8 @@ class StoredAssessment(models.Model):
     revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="+")
     # "low", "medium" or "high", in a column of its own for lists of changes.
     risk = models.TextField()
+    # The risk's, apart from the document, which has every hunk.
+    reasons = JSONText(default=list)
     # A digest of the settings that the risk was worked out with.
     settings = models.TextField()
     document = JSONText()

@@ -104,7 +104,7 @@ class VerificationPolicy:
         60, "Cheap suite (s)", "A suite that takes no longer always runs whole.", least=0
     )
     flaky_reruns: int = setting(7, "Re-runs", "How often a failing test is run again to tell if it is flaky.", least=0)
-    checks_seconds: int = setting(30, "Checks (s)", "The budget of the checks that run no code.")
+    checks_seconds: int = setting(30, "Checks (s)", "The budget of the checks that run no code, for each 100 files.")
     tools_seconds: int = setting(180, "Tools (s)", "The budget of the linters, and of generators and formatters.")
     tests_seconds: int = setting(3600, "Tests (s)", "The budget of each layer of tests, with base and re-runs.")
     wall_seconds: int = setting(900, "Wall time (s)", "How long one run may take.")

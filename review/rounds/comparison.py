@@ -1,8 +1,8 @@
 """The two sides of a diff: a revision or the draft, against its base or against another revision."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 from patchdiff.edits.files import File
 from patchdiff.edits.text import split_byte_lines
@@ -13,7 +13,8 @@ from patchdiff.ledger.snapshots import Entry, entry_at
 from review.changes.models import Change, Revision
 from review.changes.revisions import files_of, revision_digest
 from review.diff.align import rebased
-from review.diff.files import FileDiff, diff_file
+from review.diff.files import FileDiff, diff_file, text_lines
+from review.diff.renames import similar_pairs
 
 FILES_READ_AT_ONCE = 40
 
@@ -33,7 +34,7 @@ class Comparison:
     @cached_property
     def whole(self) -> list[ChangedFile]:
         """Every file that differs from the base, whatever `since` is."""
-        return files_of(self.revision) if self.revision else changed_files(self.change.overlay)
+        return _with_renames(files_of(self.revision) if self.revision else changed_files(self.change.overlay))
 
     @cached_property
     def digest(self) -> str:
@@ -80,7 +81,7 @@ class Comparison:
 
     @cached_property
     def earlier(self) -> list[ChangedFile]:
-        return files_of(self.since) if self.since else []
+        return _with_renames(files_of(self.since)) if self.since else []
 
     @cached_property
     def _after(self) -> dict[str, Entry | None]:
@@ -117,6 +118,28 @@ class Comparison:
                 files[file.path] = ChangedFile(file.path, source.path, source.before, file.after, 0)
                 del files[source.path]
         return sorted(files.values(), key=lambda file: file.path)
+
+
+def _with_renames(files: list[ChangedFile]) -> list[ChangedFile]:
+    """The ledger knows a move that it was told of, or whose bytes stayed. For a reader, a likeness is enough."""
+    deleted = {file.path: file.before for file in files if file.before and not file.after}
+    added = {file.path: file.after for file in files if file.after and not file.before}
+    if not (deleted and added):
+        return files
+    sources = _sources(tuple(deleted.items()), tuple(added.items()))
+    moved = set(sources.values())
+    return [
+        replace(file, old_path=source, before=deleted[source]) if (source := sources.get(file.path)) else file
+        for file in files
+        if file.path not in moved
+    ]
+
+
+@lru_cache(maxsize=64)
+def _sources(deleted: tuple[tuple[str, Entry], ...], added: tuple[tuple[str, Entry], ...]) -> dict[str, str]:
+    contents = dict(read_blobs(entry.blob for _, entry in deleted + added))
+    old, new = ({path: text_lines(contents[entry.blob] or b"") for path, entry in side} for side in (deleted, added))
+    return similar_pairs(old, new)
 
 
 def _byte_lines(content: bytes) -> list[str]:

@@ -11,6 +11,7 @@ from index.coverage import store_coverage
 from patchdiff.accounts.models import Account
 from review.changes.models import Revision
 from review.pages.shown import file_key
+from review.plans.models import StoredAssessment
 from tests.support.api import create, delete, modify
 
 BUDGETS = {
@@ -38,6 +39,13 @@ def visitor(client_for, made):
     api, pages = client_for(f"visitor-{made.name}", "reviewer", made.repository), Client(headers={"Host": "localhost"})
     pages.force_login(Account.objects.get(name=f"visitor-{made.name}"))
     return api, pages
+
+
+@pytest.fixture
+def lead_pages(lead):
+    pages = Client(headers={"Host": "localhost"})
+    pages.force_login(Account.objects.get(name="lead"))
+    return pages
 
 
 def test_pages_keep_their_budgets_however_large_the_change(made, agent, visitor):
@@ -89,6 +97,59 @@ def test_a_row_has_the_risk_and_a_moved_file_is_one_file(made, agent, visitor):
     assert "a.txt →" in page and "Deleted" not in page
     change.verify(create("c.txt", "a\n"))
     assert "Renamed" not in visitor[1].get(change.path).text
+
+
+def test_a_file_that_moved_with_edits_is_a_rename_and_keeps_its_threads(project, agent, lead_pages):
+    poem, other = ("".join(f"{word} number {line}\n" for line in range(8)) for word in ("verse", "line"))
+    change = agent.open(project({"old.txt": poem, "gone.txt": other}, tested=False).name)
+    moved = create("new/poem.txt", poem.replace("number 5", "five"))
+    change.verify(delete("old.txt"), delete("gone.txt"), moved, create("fresh.txt", other.upper()))
+    change.post("/threads", body="Why six?", path="old.txt", side="old", line=6)
+    page = lead_pages.get(change.path).text
+    assert re.findall(r'"badge">(Added|Deleted|Renamed)<', page) == ["Added", "Deleted", "Renamed"]
+    assert "old.txt →</span> new/poem.txt" in page
+    assert "Why six?" in lead_pages.get(f"{change.path}/file?file={file_key('new/poem.txt')}").text
+
+
+def test_a_large_change_comes_before_its_assessment_and_meets_its_rivals_by_file(made, agent, visitor):
+    pages, (ours, theirs) = visitor[1], (agent.open(made.name) for _ in range(2))
+    for change in (ours, theirs):
+        change.edit(*(create(f"{number:02}.txt", f"{change.id}\n") for number in range(25)))
+    assert ours.get()["overlaps"] == [{"change": theirs.id, "symbol": "00.txt", "how": "touched", "shared_files": 25}]
+    assert f"Change {theirs.id} has touched 25 of these files too" in pages.get(ours.path).text
+    assert "25 files so far" in pages.get("/").text
+
+    def plan():
+        first = pages.get(f"{ours.path}/plan").text
+        assert "Working out" in first and 'hx-trigger="load, ' in first
+        seen = {"X-Seen": re.search(r'data-seen="(.*?)"', first)[1]}
+        return pages.get(f"{ours.path}/status?section=plan", headers=seen).text
+
+    assert "24.txt" in plan() and "zz.txt" not in plan()
+    ours.edit(create("zz.txt", "z\n"))
+    assert "zz.txt" in plan()
+    ours.verify()
+    assert "zz.txt" in pages.get(f"{ours.path}/plan").text
+    StoredAssessment.objects.filter(revision__change=ours.id).delete()
+    assert "Working it out" in pages.get(ours.path).text
+
+
+def test_the_header_offers_one_next_step_and_no_page_that_is_refused(made, agent, visitor, lead_pages):
+    api, pages = visitor
+    change = agent.open(made.name)
+
+    def primary(tab="", client=pages):
+        header = client.get(change.path + tab).text.partition('class="tabs"')[0]
+        return re.findall(r'class="[^"]*primary"[^>]*>(.*?)<', header)
+
+    assert primary() == ["Review…"]
+    change.verify(create("b.py", "def broken(:\n"))
+    assert primary() == primary(client=lead_pages) == ["See what failed"] and primary("/findings") == ["Review…"]
+    change.verify(modify("b.py", "MENDED = 1\n", 1))
+    assert primary() == ["Approve…"]
+    change.by(api).review("request_changes", message="No")
+    assert primary() == ["See what was asked"]
+    assert 'href="/audit"' in lead_pages.get("/").text and 'href="/audit"' not in pages.get("/").text
 
 
 def test_impact_counts_a_call_that_only_coverage_saw(made, agent, visitor):
