@@ -79,6 +79,9 @@ class Overlap(Shape):
     change = serializers.IntegerField(help_text="Another open change that claims the symbol.")
     symbol = serializers.CharField(help_text="`path:Qualified.name`, or a path.")
     how = serializers.ChoiceField(["planned", "touched"])
+    shared_files = serializers.IntegerField(
+        required=False, help_text="Only where both edit too many of the same files to list; `symbol` is the first."
+    )
 
 
 class Publication(Shape):
@@ -163,7 +166,9 @@ def change_json(request: Request, change: models.Change) -> dict[str, Any]:
         ],
         "blockers": [blocker._asdict() for blocker in blockers(change)],
         "overlaps": [
-            {"change": one.other.pk, "symbol": one.label, "how": one.theirs.how} for one in overlaps_of(change)
+            {"change": one.other.pk, "symbol": one.label, "how": one.theirs.how}
+            | ({"shared_files": one.shared_files} if one.shared_files else {})
+            for one in overlaps_of(change)
         ],
         "lessons": [lesson.text for lesson in lessons_of(change.repository)],
     }

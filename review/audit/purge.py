@@ -27,7 +27,7 @@ REWRITTEN = {
     "memory.Stop": ("evidence_needed", "message"),
     "plans.PlanReview": ("message",),
     "plans.PlanVersion": ("document",),
-    "plans.StoredAssessment": ("document",),
+    "plans.StoredAssessment": ("document", "reasons"),
     "proof.StoredProof": ("document",),
     "verify.DraftRun": ("outcome",),
     "verify.Finding": ("key", "message", "next_action", "details"),
