@@ -51,6 +51,7 @@ INSTALLED_APPS = [
     "index.answers",
     "review.ambiguities",
     "review.changes",
+    "review.context",
     "review.conversation",
     "review.decisions",
     "review.github",

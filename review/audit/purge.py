@@ -19,6 +19,8 @@ from review.changes.states import locked
 REWRITTEN = {
     "ambiguities.Ambiguity": ("text", "options", "code", "candidates", "message"),
     "changes.Change": ("title", "requirement"),
+    "context.Hypothesis": ("statement", "outcome"),
+    "context.Receipt": ("document",),
     "conversation.Comment": ("body",),
     "conversation.Thread": ("quote",),
     "decisions.Review": ("message",),
