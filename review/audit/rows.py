@@ -23,6 +23,7 @@ from review.verify.models import Verification
 SAME_MOMENT = timedelta(minutes=10)
 KINDS = (
     "change_opened",
+    "change_reworded",
     "state_changed",
     "revision_submitted",
     "verification_finished",
@@ -80,7 +81,7 @@ def _said(number: int) -> Claims:
             # A change may be opened in someone else's name.
             "author": event.data.get("author", event.actor),
             "repository": event.repository,
-            "title": event.data["title"],
+            "title": [event, *events["change_reworded"]][-1].data["title"],
             "state": events["state_changed"][-1].data["state"] if events["state_changed"] else State.DRAFT,
             "latest revision": len(events["revision_submitted"]),
         }

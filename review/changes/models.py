@@ -17,6 +17,8 @@ class State(models.TextChoices):
 
 
 CLOSED = (State.PUBLISHED, State.REJECTED, State.ABANDONED)
+# The title of a change that was opened for a connection, until its first edit or plan says what it is for.
+UNTITLED = "Untitled"
 
 
 class Change(models.Model):
@@ -50,6 +52,17 @@ class Change(models.Model):
     @property
     def is_open(self) -> bool:
         return self.state not in CLOSED
+
+
+class Connection(models.Model):
+    """The change that a client works in when it names none."""
+
+    token = models.ForeignKey("accounts.Token", models.CASCADE, related_name="+", db_index=False)
+    key = models.TextField()
+    change = models.ForeignKey(Change, models.CASCADE, related_name="connections")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["token", "key"], name="connection_key_of_token")]
 
 
 class Revision(models.Model):

@@ -13,6 +13,7 @@ from review.pages.shown import Shown
 MAX_MOMENTS = 500
 SENTENCES = {
     "change_opened": "opened the change",
+    "change_reworded": "worded the {what}",
     "transaction_accepted": "edited: {intent}",
     "transaction_rejected": "had an edit refused ({code})",
     "layer_closed": "closed the layer {layer}",
