@@ -59,6 +59,15 @@ class SearchQuery(FolderQuery, Paging):
     ignore_case = BooleanField(default=False)
 
 
+class FilesQuery(FolderQuery, Paging):
+    q = CharField(default="", allow_blank=True, max_length=300, help_text="Part of a path, or a pattern with * and ?.")
+
+
+class IndexFile(Shape):
+    path = CharField(help_text="A folder's ends in a slash.")
+    files = IntegerField()
+
+
 class IndexPlace(Shape):
     path = CharField()
     line = IntegerField()

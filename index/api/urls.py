@@ -10,6 +10,7 @@ urlpatterns = [
     path("members", views.list_members),
     path("tests", views.list_tests),
     path("search", views.search_text),
+    path("files", views.list_files),
     path("health", views.show_health),
     path("status", views.show_status),
     path("rebuild", views.rebuild_index),

@@ -1,5 +1,8 @@
 """REST: the index's queries."""
 
+import posixpath
+from collections import Counter
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
@@ -154,6 +157,22 @@ def search_text(request: Request, name: str) -> Response:
     _, index, query = asked(request, name, shapes.SearchQuery)
     hits = search(index, query["q"], regex=query["regex"], ignore_case=query["ignore_case"], path=query["path"])
     return listed(request, index, hits.found, lambda hit: hit._asdict(), cut=hits.cut)
+
+
+@extend_schema(parameters=[shapes.FilesQuery], responses=shapes.answer_of(shapes.IndexFile))
+@api_view(["GET"])
+def list_files(request: Request, name: str) -> Response:
+    """What is directly inside a folder; with `q`, the files at any depth whose paths fit it."""
+    _, index, query = asked(request, name, shapes.FilesQuery)
+    paths, wanted = paths_under(index, query["path"]), query["q"].lower().replace("**/", "*")
+    if wanted:
+        pattern = f"*{wanted}" if "*" in wanted or "?" in wanted else ""
+        paths = [path for path in paths if wanted in path.lower() or fnmatchcase(path.lower(), pattern)]
+    else:
+        folder = posixpath.normpath(f"/{query['path']}").strip("/")
+        inside = len(folder) + bool(folder)
+        paths = [path[: path.find("/", inside) + 1] or path for path in paths]
+    return listed(request, index, list(Counter(paths).items()), lambda row: {"path": row[0], "files": row[1]})
 
 
 @extend_schema(parameters=[shapes.FolderQuery], responses=shapes.IndexHealth)
