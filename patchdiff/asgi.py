@@ -1,18 +1,38 @@
 """The web process's application."""
 
+import asyncio
 import os
 import warnings
+from typing import Any
 
 from django.core.asgi import get_asgi_application
+from django.core.handlers.wsgi import WSGIHandler
 from django.urls import get_resolver
+from django.utils.module_loading import import_string
 
-from patchdiff.web.request_size import limit_request_size
+from patchdiff.web.request_size import Receive, Send, limit_request_size
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "patchdiff.settings")
 os.environ["PATCHDIFF_PROCESS"] = "web"
 # WhiteNoise streams our few small static files synchronously, which costs nothing worth a warning.
 warnings.filterwarnings("ignore", message="StreamingHttpResponse must consume synchronous iterators")
 
-application = limit_request_size(get_asgi_application())
+site = get_asgi_application()
+# What the MCP tools call, from their own threads.
+rest = WSGIHandler()
+_mcp: list[Any] = []
+
+
+async def route(scope: dict[str, Any], receive: Receive, send: Send) -> None:
+    if scope.get("path") != "/mcp":
+        await site(scope, receive, send)
+        return
+    if not _mcp:
+        # The SDK takes about a second to load, which neither the start nor other requests should wait for.
+        _mcp[:] = [await asyncio.to_thread(import_string, "patchdiff.client.mcp.http.serve")]
+    await _mcp[0](rest, scope, receive, send)
+
+
+application = limit_request_size(route)
 # Load every view now, so that a broken one stops the start and not the first request.
 _ = get_resolver().url_patterns
