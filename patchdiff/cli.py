@@ -14,6 +14,7 @@ CLIENT_COMMANDS = {
     "show": ("changes", "Print a change with its files, questions and threads."),
     "diff": ("changes", "Print a change as a patch."),
     "list": ("changes", "List changes."),
+    "mcp": ("mcp.command", "Serve the MCP tools over standard input and output."),
     "plan": ("plan", "Draft, set and read a change's plan."),
     "check": ("check", "Run the instant checks on a draft."),
     "wait": ("wait", "Wait for a review, a comment or an answer."),

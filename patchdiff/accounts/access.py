@@ -12,6 +12,7 @@ RANKS = {Role.AGENT.value: 1, Role.REVIEWER.value: 2, Role.LEAD.value: 3}
 # What a token that is limited to editing may call, besides reading. A new route is closed to it until it stands here.
 EDITING_ROUTES = re.compile(
     r"api/v1/repos/<[^/]+>/(changes|context|manifests|plan/draft)"
+    r"|api/v1/(repos|changes)/<[^/]+>/connections"
     r"|api/v1/changes/<[^/]+>/(transactions(/<[^/]+>/undo)?|observations|bundles|checkpoints|fixes|test-runs"
     r"|context|manifests|receipts"
     r"|plan/draft|dead-ends|ambiguities|threads(/<[^/]+>/comments)?|comments/<[^/]+>(/apply)?)"

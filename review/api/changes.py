@@ -15,6 +15,7 @@ from patchdiff.trail.chain import events_of_change
 from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
 from review.changes import actions, models
 from review.changes.queries import change_numbered, visible_changes
+from review.changes.rewording import reword
 from review.checks.plan import Plan
 from review.decisions.gate import blockers
 from review.memory.claims import overlaps_of
@@ -34,6 +35,11 @@ class NewChange(Shape):
 
     def validate_plan(self, given: Any) -> Plan:
         return read_plan(given)
+
+
+class Description(StrictShape):
+    title = serializers.CharField(required=False, max_length=300)
+    requirement = serializers.CharField(required=False, max_length=100_000)
 
 
 class Submission(StrictShape):
@@ -200,10 +206,15 @@ def list_changes(request: Request) -> Response:
     return Response(page_of(request, changes, lambda change: summary_json(request, change)))
 
 
-@extend_schema(responses=Change)
-@api_view(["GET"])
+@extend_schema(methods=["GET"], responses=Change)
+@extend_schema(methods=["PATCH"], request=Description, responses=Change)
+@api_view(["GET", "PATCH"])
 def show_change(request: Request, id: int) -> Response:
-    return Response(change_json(request, change_numbered(actor_of(request), id)))
+    """PATCH rewords a draft, or a change that needs work."""
+    change = change_numbered(actor_of(request), id)
+    if request.method == "PATCH":
+        reword(actor_of(request), change, **read(Description, request.data))
+    return Response(change_json(request, change))
 
 
 @extend_schema(request=Submission, responses={202: Change})

@@ -24,7 +24,7 @@ POST sign-out
 # They span repositories, and show each caller their own.
 LISTS = """
 GET ; GET ambiguities; GET repos; GET explore; GET team; GET notices
-GET api/v1/account; GET api/v1/repos; GET api/v1/changes; GET api/v1/ambiguities
+GET api/v1/account; GET api/v1/repos; GET api/v1/changes; GET api/v1/ambiguities; GET api/v1/connection
 """
 # From the least role to the greatest. `editor` is an agent's token that is limited to editing, and `head` a lead of
 # every repository. Pages are for people, so they start at `reviewer`.
@@ -36,13 +36,14 @@ ROLES = {
         POST api/v1/changes/*/test-runs; POST api/v1/changes/*/dead-ends; POST api/v1/changes/*/ambiguities
         POST api/v1/repos/*/context; POST api/v1/repos/*/manifests
         POST api/v1/changes/*/context; POST api/v1/changes/*/manifests; POST api/v1/changes/*/receipts
+        POST api/v1/repos/*/connections; POST api/v1/changes/*/connections
         POST api/v1/changes/*/threads; POST api/v1/changes/*/threads/*/comments
         PUT api/v1/changes/*/comments/*; DELETE api/v1/changes/*/comments/*; POST api/v1/changes/*/comments/*/apply
     """,
     "agent": """
         PUT api/v1/changes/*/plan; POST api/v1/changes/*/submit; POST api/v1/changes/*/abandon
         POST api/v1/changes/*/verification; POST api/v1/changes/*/rebase; POST api/v1/changes/*/revert
-        POST api/v1/repos/*/index/rebuild
+        POST api/v1/repos/*/index/rebuild; PATCH api/v1/changes/*
     """,
     "reviewer": """
         POST api/v1/changes/*/reviews; POST api/v1/changes/*/plan/reviews; POST api/v1/changes/*/resume
