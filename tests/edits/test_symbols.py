@@ -22,6 +22,8 @@ def edit(path, content, *operations):
         ("a.py", "class A:\n  def f(s): 1\n", "delete_symbol", "f", "", "class A:\n  pass\n"),
         ("a.py", "def f(): 1\n", "replace_body", "f", "  2\n", "def f():\n  2\n"),
         ("a.ts", "export let f = 1;\n", "replace_symbol", "f", "let f = 2;", "export let f = 2;\n"),
+        ("a.ts", "enum E {\n  A,\n  B = 2,\n  C,\n}\n", "delete_symbol", "E.C", "", "enum E {\n  A,\n  B = 2,\n}\n"),
+        ("a.ts", "enum E { A, B }\n", "replace_symbol", "E.A", "A = 1", "enum E { A = 1, B }\n"),
         ("a.js", "function f() { 1 }\n", "replace_body", "f", "  2\n", "function f() {\n  2\n}\n"),
         ("a.go", "func (a *A) F() {\n}\n", "replace_body", "A.F", "\tg()", "func (a *A) F() {\n\tg()\n}\n"),
         ("a.rs", "/// é\n#[a]\nfn f() {}\n", "replace_symbol", "f", "fn g() {}", "/// é\n#[a]\nfn g() {}\n"),

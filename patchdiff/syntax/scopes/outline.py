@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 from tree_sitter import Node
@@ -11,7 +11,7 @@ from tree_sitter import Node
 from patchdiff.syntax.grammars import COMMENTS, nodes_of
 from patchdiff.syntax.scopes.data import NUMBERED
 from patchdiff.syntax.scopes.model import FUNCTIONS, Body, Scope
-from patchdiff.syntax.scopes.rules import Definition, Rules
+from patchdiff.syntax.scopes.rules import Definition, Rules, text_of
 
 TYPES = frozenset({"class", "struct", "interface", "trait", "impl", "enum", "object"})
 LOCALS = frozenset({"variable", "constant", "declaration"})
@@ -105,16 +105,13 @@ class Surroundings:
 
 
 def outline(language: str, rules: Rules, source: bytes, root: Node) -> list[Scope]:
-    nodes = nodes_of(language, root, frozenset({*rules.kinds, *rules.decorators, *COMMENTS}))
-    around = Surroundings(source, [node for node in nodes if node.type not in rules.kinds])
+    nodes = nodes_of(language, root, frozenset({*rules.kinds, *rules.decorators, *rules.name_lists, *COMMENTS}))
+    around = Surroundings(source, [node for node in nodes if node.type in rules.decorators or node.type in COMMENTS])
     to_text = _code_point_offsets(source)
     scopes = []
     enclosing: list[Definition] = []
     numbers: Counter[int] = Counter()
-    for node in nodes:
-        found = rules.read(node, rules.kinds[node.type]) if node.type in rules.kinds else None
-        if found is None:
-            continue
+    for node, found in sorted(_definitions(rules, nodes), key=lambda pair: pair[0].start_byte):
         while enclosing and enclosing[-1].node.end_byte <= node.start_byte:
             enclosing.pop()
         parent = enclosing[-1] if enclosing else None
@@ -129,6 +126,16 @@ def outline(language: str, rules: Rules, source: bytes, root: Node) -> list[Scop
         enclosing.append(found)
         scopes.append(_scope(found, around, to_text))
     return scopes
+
+
+def _definitions(rules: Rules, nodes: list[Node]) -> Iterator[tuple[Node, Definition]]:
+    for node in nodes:
+        if node.type in rules.kinds:
+            if found := rules.read(node, rules.kinds[node.type]):
+                yield node, found
+        elif node.type in rules.name_lists:
+            for name in node.children_by_field_name("name"):
+                yield name, Definition((text_of(name).strip("\"'"),), "constant", name, name, listed=True)
 
 
 def _kind_within(found: Definition, parent: Definition | None, language: str) -> str:

@@ -35,6 +35,8 @@ class Rules:
     kinds: Mapping[str, str]
     read: Reader
     decorators: frozenset[str] = frozenset()
+    # Types of lists in which a bare name is a constant, and has no type of node to itself.
+    name_lists: frozenset[str] = frozenset()
 
 
 def text_of(node: Node) -> str:

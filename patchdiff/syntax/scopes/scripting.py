@@ -225,4 +225,5 @@ JAVASCRIPT = Rules(
     | dict.fromkeys(("class_declaration", "abstract_class_declaration"), "class"),
     _javascript,
     frozenset({"decorator"}),
+    frozenset({"enum_body"}),
 )
