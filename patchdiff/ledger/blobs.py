@@ -11,6 +11,8 @@ from patchdiff.ledger.models import Blob, Purged
 from patchdiff.limits import MAX_FILE_BYTES, MIB
 
 BATCH_BYTES = 16 * MIB
+# PostgreSQL sorts a statement of this size in memory.
+INSERT_BYTES = MIB
 # Rows go in by order of key, so that two writers of the same new blobs cannot wait on each other.
 # DO UPDATE locks a row that exists even where it changes nothing, and that lock is what keeps compaction off it.
 INSERT = """
@@ -34,11 +36,13 @@ def store_blobs(contents: Iterable[bytes], transient: Container[str] = ()) -> li
     hashes: list[str] = []
     batch: dict[str, bytes] = {}
     size = 0
+    # A transaction keeps its locks from one statement to the next, so there the order must hold for as many as can be.
+    most = BATCH_BYTES if connection.in_atomic_block else INSERT_BYTES
     for content in contents:
         hashes.append(sha256_of(content))
         batch[hashes[-1]] = content
         size += len(content)
-        if size > BATCH_BYTES:
+        if size > most:
             _insert(batch, transient)
             batch, size = {}, 0
     _insert(batch, transient)

@@ -1,6 +1,7 @@
 """Turning a working tree, or a commit, into a snapshot. Nothing here writes to the repository."""
 
 import hashlib
+import io
 import marshal
 import os
 import stat
@@ -197,7 +198,7 @@ def _store_files(root: Path, statuses: dict[str, os.stat_result]) -> dict[str, E
                     entries[path] = Entry(hash_file(root / path), mode)
                     note_oversized(entries[path].blob, status.st_size)
                     continue
-                content = read_content(root / path, mode)
+                content = read_content(f"{root}/{path}", mode)
             except FileNotFoundError:
                 continue
             except OSError as error:
@@ -209,8 +210,11 @@ def _store_files(root: Path, statuses: dict[str, os.stat_result]) -> dict[str, E
     return entries | {path: Entry(blob, mode) for (path, mode), blob in zip(stored, hashes, strict=True)}
 
 
-def read_content(path: Path, mode: str) -> bytes:
-    return os.readlink(os.fsencode(path)) if mode == SYMLINK else path.read_bytes()  # noqa: PTH115
+def read_content(path: Path | str, mode: str) -> bytes:
+    if mode == SYMLINK:
+        return os.readlink(os.fsencode(path))  # noqa: PTH115
+    with io.FileIO(path) as file:
+        return file.readall()
 
 
 def hash_file(path: Path) -> str:

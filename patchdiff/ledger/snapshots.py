@@ -4,12 +4,19 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from django.db import connection
+
 from patchdiff.canonical import canonical_json, digest_of, sha256_of
 from patchdiff.edits.files import FOLDER
-from patchdiff.ledger.models import Folder
 
 EMPTY = digest_of({})
 MAX_CACHED_FOLDERS = 50_000
+SELECT = "SELECT digest, entries FROM ledger_folder WHERE digest = ANY(string_to_array(%s, ' '))"
+# Sorted, so that two writers of the same folders cannot wait on each other. Canonical JSON holds no line break.
+INSERT = """
+INSERT INTO ledger_folder (digest, entries)
+SELECT * FROM unnest(string_to_array(%s, chr(10)), string_to_array(%s, chr(10))) ORDER BY 1 ON CONFLICT DO NOTHING
+"""
 
 
 class Entry(NamedTuple):
@@ -29,9 +36,16 @@ def _listings(digests: Iterable[str]) -> dict[str, Listing]:
     if missing := found.keys() - listings.keys():
         if len(_cache) > MAX_CACHED_FOLDERS:
             _cache.clear()
-        for digest, entries in Folder.objects.filter(pk__in=missing).values_list("digest", "entries"):
+        for digest, entries in _select(missing):
             listings[digest] = _cache[digest] = {name: Entry(*entry) for name, entry in json.loads(entries).items()}
     return listings
+
+
+def _select(digests: Iterable[str]) -> list[tuple[str, str]]:
+    with connection.cursor() as cursor:
+        cursor.execute(SELECT, [" ".join(digests)])
+        rows: list[tuple[str, str]] = cursor.fetchall()
+    return rows
 
 
 def is_stored(snapshot: str) -> bool:
@@ -110,9 +124,9 @@ def derive(snapshot: str, changes: Mapping[str, Entry | None]) -> str:
     """Store and return `snapshot` with some files replaced or deleted. Their blobs must be stored already."""
     new_folders: dict[str, str] = {}
     derived = _derive(snapshot, changes, new_folders) if changes else snapshot
-    # Sorted, so that two writers of the same folders cannot wait on each other.
-    rows = [Folder(digest=digest, entries=entries) for digest, entries in sorted(new_folders.items())]
-    Folder.objects.bulk_create(rows, ignore_conflicts=True, batch_size=2000)
+    if new_folders:
+        with connection.cursor() as cursor:
+            cursor.execute(INSERT, ["\n".join(new_folders), "\n".join(new_folders.values())])
     return derived
 
 
