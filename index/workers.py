@@ -42,19 +42,24 @@ class Failure(NamedTuple):
     is_timeout: bool = False
 
 
+def start_process(module: str, *descriptors: int, text: str = "") -> subprocess.Popen[bytes]:
+    """Runs the module's `serve` on the descriptors, and on the text if there is one."""
+    program = f"import sys; from {module} import serve; serve(*{descriptors}, *sys.argv[1:])"
+    return subprocess.Popen(
+        # Isolated, so that a user's own index.py cannot stand in for this package.
+        [sys.executable, "-I", "-c", program, *([text] if text else [])],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        pass_fds=descriptors,
+        process_group=0,
+    )
+
+
 class _Worker:
     def __init__(self) -> None:
         self.pipe, theirs = Pipe()
         with theirs:
-            # Isolated, so that a user's own index.py cannot stand in for this package.
-            command = [sys.executable, "-I", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"]
-            self.process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                process_group=0,
-            )
+            self.process = start_process(__name__, theirs.fileno())
         self.unanswered: deque[Call] = deque()
 
     def send(self, function: Callable[..., Any], calls: list[Call], seconds: float) -> None:
@@ -195,21 +200,30 @@ def _batches(calls: Iterable[Call]) -> Iterator[list[Call]]:
 def serve(descriptor: int) -> None:
     """A worker's life. It ends when its parent closes the pipe, or dies."""
     pipe = Connection(descriptor)
+    confine()
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            function, seconds, calls = pipe.recv()
+            for arguments in calls:
+                pipe.send(call_within(seconds, function, *arguments))
+
+
+def confine() -> None:
+    """Prepares this process for `call_within`."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     # Facts are many small objects without cycles, and looking for cycles among them is a large part of the work.
     gc.set_threshold(200_000)
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    with contextlib.suppress(EOFError, OSError):
-        while True:
-            function, seconds, calls = pipe.recv()
-            for arguments in calls:
-                # The kernel ends us when this runs out, even inside C. A busy machine does not use it up.
-                signal.setitimer(signal.ITIMER_PROF, seconds)
-                try:
-                    answer = function(*arguments)
-                except Exception as error:
-                    answer = Failure(f"reading it failed with {type(error).__name__}")
-                signal.setitimer(signal.ITIMER_PROF, 0)
-                pipe.send(answer)
+
+
+def call_within(seconds: float, function: Callable[..., T], *arguments: Any) -> T | Failure:
+    # The kernel ends us when this runs out, even inside C. A busy machine does not use it up.
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        return function(*arguments)
+    except Exception as error:
+        return Failure(f"reading it failed with {type(error).__name__}")
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)

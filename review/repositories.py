@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from index.actions import update
-from index.store.head_start import HeadStart
+from index.store.head_start import head_start
 from patchdiff.accounts.access import Actor, require
 from patchdiff.accounts.models import Role
 from patchdiff.git import current_branch, resolve_commit
@@ -44,7 +44,7 @@ def _read_settings(given: dict[str, Any]) -> dict[str, Any]:
 
 def add_repository(root: Path, name: str, given: dict[str, Any], by: str) -> Repository:
     policy = _read_settings(given)
-    with HeadStart(root) as head_start:
+    with head_start(root) as early:
         if "python" not in policy:
             policy["python"] = detect_python(root)
         if "test_command" not in policy and "suites" not in policy:
@@ -53,7 +53,7 @@ def add_repository(root: Path, name: str, given: dict[str, Any], by: str) -> Rep
         try:
             # Before the trial run, which would take half the machine from it.
             with progress_line(f"Indexing {name}") as progress:
-                update(repository, progress, head_start.take)
+                update(repository, progress, early.take)
         finally:
             queue_trial(repository)
     return repository

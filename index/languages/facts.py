@@ -160,6 +160,9 @@ class Facts(msgspec.Struct, array_like=True, gc=False):
     # Whatever else the language's resolver needs.
     extra: dict[str, Any] = {}
 
+    def definitions_named(self, name: str) -> list[int]:
+        return [number for number, definition in enumerate(self.definitions) if definition.name == name]
+
     def references_named(self, name: str) -> list[int]:
         return [number for number, reference in enumerate(self.references) if reference.name == name]
 

@@ -11,7 +11,7 @@ from index.pages.scope import LINES_ON_A_PAGE, Scope, exploring
 from index.pages.source import source_of
 from index.queries.symbols import paths_under
 from index.resolve.model import Symbol
-from index.store.rows import MAX_SOURCE_BYTES
+from index.store.parse import MAX_SOURCE_BYTES
 from patchdiff.credentials import redacted
 from patchdiff.edits.files import FOLDER
 from patchdiff.edits.text import text_view

@@ -10,7 +10,7 @@ from index.languages.facts import Reference
 from index.pages.scope import Scope
 from index.queries.symbols import definition_of
 from index.resolve.model import Reason, Resolution, Symbol
-from index.store.rows import MAX_SOURCE_BYTES
+from index.store.parse import MAX_SOURCE_BYTES
 from index.store.view import Index, query
 from patchdiff.credentials import redacted
 from patchdiff.edits.text import text_view

@@ -199,7 +199,7 @@ def _dependents(index: Index, symbol: Symbol, *, overrides: bool) -> Iterable[tu
         # A call to the method that it overrides may end up here.
         for above in resolver.overridden(symbol):
             uses += [(use, "ambiguous") for use in _uses(index, above) if _may_dispatch(index, use, above, owner)]
-        if symbol in resolver.constructor(owner):
+        if resolver.is_constructor(symbol, owner):
             for made in [owner, *(heir for heir in resolver.subclasses(owner) if symbol in resolver.constructor(heir))]:
                 uses += [(use, use.resolution.kind) for use in _uses(index, made) if use.reference.kind == "call"]
         for below in resolver.overrides(symbol) if overrides else ():

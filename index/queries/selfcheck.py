@@ -3,15 +3,14 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS, Facts
 from index.queries.symbols import definition_of, label, paths_under
 from index.resolve.model import Resolution, Symbol
 from index.resolve.resolver import Resolver
-from index.store.parse import parse_blob
-from index.store.rows import SECONDS_PER_FILE
+from index.store.parse import SECONDS_PER_FILE, parse_blob
 from index.store.stored import read_facts
 from index.store.view import Index, query
 from index.workers import Call, Failure, call_each
@@ -45,7 +44,10 @@ class _Edited:
     def text(self, path: str) -> str | None:
         return self.texts.get(path) or self.index.text(path)
 
-    def defining(self, name: str) -> Iterable[str]:
+    def language(self, path: str) -> str | None:
+        return None if path in self.texts and path not in self.own else self.index.language(path)
+
+    def defining(self, name: str) -> set[str]:
         return {*self.index.defining(name), *self.own}
 
     def mentioning(self, name: str) -> set[str]:

@@ -89,7 +89,8 @@ def _by_suffix(index: Index, parts: list[str]) -> list[Symbol]:
     found = []
     for path in {*index.defining(parts[-1]), *index.defining(whole)}:
         facts = index.facts(path)
-        for number, definition in enumerate(facts.definitions if facts else ()):
+        for number in {*facts.definitions_named(whole), *facts.definitions_named(parts[-1])} if facts else ():
+            definition = definition_of(index, Symbol(path, number))
             if number and definition.name == whole:
                 found.append(Symbol(path, number))
             elif number and definition.name == parts[-1]:

@@ -21,6 +21,17 @@ from index.resolve.model import Imported, Reason, Resolution, Source, Symbol
 from index.resolve.values import UNKNOWN, Is, Value, Values, external, external_object, missing, symbol_value, union
 
 
+class _FactsByPath(dict[str, Facts]):
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def __missing__(self, path: str) -> Facts:
+        if (facts := self._source.facts(path)) is None:
+            raise KeyError(path)
+        self[path] = facts
+        return facts
+
+
 class LanguageResolver:
     # The grammars whose files may refer to each other.
     languages: tuple[str, ...] = ()
@@ -31,24 +42,18 @@ class LanguageResolver:
         self.memo = Memo()
         # The `Resolver` puts its search here. That resolves references itself, so no memoised method may ask it.
         self.subclasses: Callable[[Symbol], list[Symbol]] = lambda _symbol: []
-        self._facts: dict[str, Facts] = {}
+        self._facts = _FactsByPath(source)
+        # Nearly every step asks this, so it is no method of ours.
+        self.facts: Callable[[str], Facts] = self._facts.__getitem__
         self._named: dict[str, tuple[Symbol, ...]] = {}
         self._members_named: dict[str, tuple[Symbol, ...]] = {}
         self._mentions: dict[str, dict[str, list[int]]] = {}
 
     # Facts
 
-    def facts(self, path: str) -> Facts:
-        if (facts := self._facts.get(path)) is None:
-            if (facts := self.source.facts(path)) is None:
-                raise KeyError(path)
-            self._facts[path] = facts
-        return facts
-
     def reads(self, path: str) -> bool:
         """Whether the file has facts in one of these languages. Only such a file may become a value."""
-        facts = self._facts.get(path) or self.source.facts(path)
-        return facts is not None and facts.language in self.languages
+        return (self._facts[path].language if path in self._facts else self.source.language(path)) in self.languages
 
     def definition(self, symbol: Symbol | Value) -> Definition:
         return self.facts(symbol.path).definitions[symbol.number]
@@ -59,8 +64,7 @@ class LanguageResolver:
                 Symbol(path, number)
                 for path in sorted(self.source.defining(name))
                 if self.reads(path)
-                for number, definition in enumerate(self.facts(path).definitions)
-                if definition.name == name
+                for number in self.facts(path).definitions_named(name)
             )
         return self._named[name]
 
@@ -99,6 +103,10 @@ class LanguageResolver:
         """Whether uses of the reference's alias can have the symbol as their target."""
         return True
 
+    def rules_out(self, symbol: Symbol, path: str, number: int) -> bool:
+        """A short cut for the search: true only where resolving the reference would not lead to the symbol."""
+        return False
+
     # From a reference to its resolution
 
     def resolve(self, path: str, number: int) -> Resolution:
@@ -114,6 +122,8 @@ class LanguageResolver:
             return self.denoted(path, reference.receiver)
         receivers = self.evaluate(path, reference.receiver)
         found = union(self.member(receiver, reference.name) for receiver in receivers)
+        if len(found) == 1:
+            return found
         # Code that asks one of several types for a member has ruled out those without it.
         return tuple(value for value in found if value.kind != Is.MISSING) or found
 
@@ -152,6 +162,8 @@ class LanguageResolver:
                 reached = reaching(bindings, offset)
                 if reached or scope.kind == "function":
                     positions = reached or reaching(bindings, None)
+                    if len(positions) == 1:
+                        return self.bound(path, number, name, positions[0])
                     if positions:
                         return union(self.bound(path, number, name, position) for position in positions)
             if scope.kind == "function":
@@ -167,7 +179,11 @@ class LanguageResolver:
     def scope_member(self, path: str, scope: int, name: str) -> Values:
         """What the scope binds to the name once it has run."""
         bindings = self.facts(path).scopes[scope].bindings.get(name) if scope >= 0 else None
-        return union(self.bound(path, scope, name, at) for at in reaching(bindings, None)) if bindings else ()
+        if not bindings:
+            return ()
+        if len(bindings) == 1 and not bindings[0].temporary:
+            return self.bound(path, scope, name, 0)
+        return union(self.bound(path, scope, name, at) for at in reaching(bindings, None))
 
     # Values
 
@@ -215,7 +231,7 @@ class LanguageResolver:
 
     def contents(self, found: Values) -> Values:
         """Variables give way to what they hold."""
-        return union(self.content(value) for value in found)
+        return self.content(found[0]) if len(found) == 1 else union(map(self.content, found))
 
     def content(self, value: Value) -> Values:
         if value.kind == Is.SYMBOL and self.definition(value).kind in VARIABLE_KINDS:
@@ -265,6 +281,9 @@ class LanguageResolver:
 
     # Members
 
+    def receivers(self, path: str, reference: Reference) -> Values:
+        return self.evaluate(path, reference.receiver)
+
     def member(self, receiver: Value, name: str) -> Values:
         if receiver.kind == Is.EXTERNAL:
             return external(f"{receiver.path}.{name}")
@@ -277,6 +296,9 @@ class LanguageResolver:
 
     @memoised(())
     def class_member(self, symbol: Symbol, name: str, inherited_only: bool) -> Values:
+        return self.first_in_lineage(symbol, name, inherited_only)
+
+    def first_in_lineage(self, symbol: Symbol, name: str, inherited_only: bool) -> Values:
         lineage = self.lineage(symbol)
         for ancestor in lineage[inherited_only:]:
             if ancestor.kind == Is.SYMBOL and (found := self.own_member(ancestor.symbol, name)):
@@ -324,6 +346,8 @@ class LanguageResolver:
 
 def reaching(bindings: list[Binding], offset: int | None) -> list[int]:
     """The positions of the bindings that may hold at `offset`, or with None at the end of their scope."""
+    if len(bindings) == 1 and not bindings[0].temporary and (offset is None or bindings[0].start <= offset):
+        return [0]
     positions = []
     hidden_from = -1
     for position in range(len(bindings) - 1, -1, -1):

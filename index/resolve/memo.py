@@ -45,7 +45,8 @@ def memoised(on_cycle: object) -> Callable[[Method], Method]:
                 memo.deepest, memo.cyclic_answers, memo.cycle_depth = 0, 0, _NO_CYCLE
             if kept:
                 answer, height, work = kept
-                memo.deepest = max(memo.deepest, depth + height)
+                if depth + height > memo.deepest:
+                    memo.deepest = depth + height
                 memo.cyclic_answers += work
             elif key in memo.open:
                 memo.cycle_depth = min(memo.cycle_depth, memo.open[key])
@@ -64,8 +65,10 @@ def memoised(on_cycle: object) -> Callable[[Method], Method]:
                     memo.answers[key] = (answer, memo.deepest - depth, memo.cyclic_answers - work)
                 else:
                     memo.cyclic_answers += 1
-                memo.deepest = max(memo.deepest, deepest)
-                memo.cycle_depth = min(memo.cycle_depth, cycle_depth)
+                if deepest > memo.deepest:
+                    memo.deepest = deepest
+                if cycle_depth < memo.cycle_depth:
+                    memo.cycle_depth = cycle_depth
             if memo.deepest > MAX_DEPTH or memo.cyclic_answers > MAX_CYCLIC_ANSWERS:
                 raise TooDeep
             return answer

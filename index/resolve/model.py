@@ -1,6 +1,6 @@
 """What resolution reads and what it answers."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol
 
 from index.languages.facts import Facts, Reference
@@ -14,10 +14,13 @@ class Source(Protocol):
 
     def facts(self, path: str) -> Facts | None: ...
 
+    def language(self, path: str) -> str | None:
+        """That of its facts, if it has any, without the cost of reading them."""
+
     def text(self, path: str) -> str | None:
         """For configuration files."""
 
-    def defining(self, name: str) -> Iterable[str]:
+    def defining(self, name: str) -> Collection[str]:
         """The paths with `name` among `Facts.defined_names()`. Further paths only cost time."""
 
     def mentioning(self, name: str) -> Collection[str]:
@@ -96,10 +99,13 @@ class MemorySource:
     def facts(self, path: str) -> Facts | None:
         return self._facts.get(path)
 
+    def language(self, path: str) -> str | None:
+        return self._facts[path].language if path in self._facts else None
+
     def text(self, path: str) -> str | None:
         return self._contents[path].decode("utf-8-sig", "replace") if path in self._contents else None
 
-    def defining(self, name: str) -> Iterable[str]:
+    def defining(self, name: str) -> Collection[str]:
         return self._defining.get(name, ())
 
     def mentioning(self, name: str) -> Collection[str]:

@@ -72,6 +72,10 @@ class Resolver:
         names = self._of(symbol.path).constructor_names
         return next((found for name in names if (found := self.member(symbol, name))), [])
 
+    def is_constructor(self, symbol: Symbol, owner: Symbol) -> bool:
+        is_named_so = self.definition(symbol).name in self._of(symbol.path).constructor_names
+        return is_named_so and symbol in self.constructor(owner)
+
     def bases(self, symbol: Symbol) -> list[Symbol]:
         """Those within the repository."""
         return _symbols(lambda: self._of(symbol.path).bases(symbol))
@@ -82,7 +86,7 @@ class Resolver:
 
     def receivers(self, path: str, reference: Reference) -> list[Value]:
         """What may stand before the dot."""
-        return _listed(lambda: self._of(path).evaluate(path, reference.receiver))
+        return _listed(lambda: self._of(path).receivers(path, reference))
 
     def ancestors(self, symbol: Symbol) -> list[Symbol]:
         language = self._of(symbol.path)
@@ -112,6 +116,9 @@ class Resolver:
         """The members of ancestors whose place it takes, nearest first."""
         owner = self.owner(symbol)
         name = self.definition(symbol).name
+        # Most names are defined once, and then no ancestor needs to be read.
+        if len(self.source.defining(name)) == 1 and len(self._of(symbol.path).definitions_named(name)) == 1:
+            return []
         found = (
             member for ancestor in (self.ancestors(owner) if owner else []) for member in self.member(ancestor, name)
         )
@@ -149,6 +156,8 @@ class Resolver:
                     reference = facts.references[number]
                     local = facts.scopes[reference.scope].kind in ("function", "block")
                     if kind and reference.kind != kind and not facts.may_name_class(reference):
+                        continue
+                    if not kind and language.rules_out(symbol, path, number):
                         continue
                     resolution = self.resolve(path, number)
                     if symbol not in resolution.targets and symbol not in resolution.through:

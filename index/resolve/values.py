@@ -31,7 +31,7 @@ class Value(NamedTuple):
 
     @property
     def symbol(self) -> Symbol:
-        return Symbol(self.path, self.number)
+        return tuple.__new__(Symbol, self[1:3])
 
 
 # Alternatives. There are none for null, and for a question that leads back to itself.
@@ -41,7 +41,7 @@ UNKNOWN: Final[Values] = (Value(Is.UNKNOWN),)
 
 
 def symbol_value(path: str, number: int = 0) -> Values:
-    return (Value(Is.SYMBOL, path, number),)
+    return (tuple.__new__(Value, (Is.SYMBOL, path, number, ())),)
 
 
 def external(name: str) -> Values:

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from index.languages.registry import indexed_language
-from index.store.parse import Summary
-from index.store.rows import Key, Progress, summaries
+from index.store.parse import Key, Summary
+from index.store.rows import Progress, summaries
 from patchdiff.canonical import canonical_json
 from patchdiff.edits.files import EXECUTABLE, REGULAR
 from patchdiff.ledger.snapshots import EMPTY, Entry, difference

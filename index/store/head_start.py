@@ -1,74 +1,75 @@
-"""Parsing a new checkout's files while the ledger is still scanning it, which keeps only one core busy.
+"""Parsing a new checkout's files while the command is still loading and the ledger scanning, which take one core.
 
-Facts are keyed by content, so a file that changes meanwhile just gives facts that nobody asks for. The thread never
-touches the database: whoever has the snapshot takes the results, and stores those that it needs.
+Facts are keyed by content, so a file that changes meanwhile just gives facts that nobody asks for. Nothing depends on
+these processes: what one of them fails to deliver, as after a crash in a grammar, is parsed the ordinary way. This
+module loads neither Django nor a grammar, so that it can start them at once.
 """
 
 import contextlib
 import os
-import stat
-import threading
+import subprocess
+import tempfile
 from collections.abc import Collection, Iterator
+from multiprocessing.connection import Pipe, wait
 from pathlib import Path
-from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any
 
-from index.languages.registry import indexed_language
-from index.store.rows import MAX_SOURCE_BYTES, Key, Parsed, parse_each
-from patchdiff.canonical import sha256_of
-from patchdiff.errors import Refusal
-from patchdiff.git import git_records
+from index.workers import CORES, start_process
+
+if TYPE_CHECKING:
+    from index.store.parse import Key, Parsed
 
 
 class HeadStart:
     def __init__(self, root: Path) -> None:
-        self._root = root
-        # None until the scan has shown which blobs have no facts.
-        self._wanted: Collection[Key] | None = None
-        self._results: SimpleQueue[tuple[Key, Parsed] | None] = SimpleQueue()
-        self._thread = threading.Thread(target=self._run, name="head start", daemon=True)
+        self._processes: dict[Any, subprocess.Popen[bytes]] = {}
+        # The ordinary way meets the same trouble and reports it.
+        with contextlib.suppress(OSError), tempfile.TemporaryFile() as turns:
+            for _ in range(CORES):
+                pipe, theirs = Pipe()
+                with theirs:
+                    process = start_process("index.store.early_parser", theirs.fileno(), turns.fileno(), text=str(root))
+                self._processes[pipe] = process
 
-    def __enter__(self) -> "HeadStart":
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._wanted = ()
-        self._thread.join()
-
-    def take(self, keys: Collection[Key]) -> Iterator[tuple[Key, Parsed]]:
+    def take(self, keys: Collection["Key"]) -> Iterator[tuple["Key", "Parsed"]]:
         """Those of `keys` that it finds in the checkout. To be called once."""
-        self._wanted = keys
-        yield from (result for result in iter(self._results.get, None) if result[0] in keys)
+        left = {key: key for key in keys}
+        pipes = list(self._processes) if left else []
+        for pipe in pipes:
+            with contextlib.suppress(OSError):
+                pipe.send(set(left))
+        while pipes and left:
+            ready: list[Any] = wait(pipes)
+            for pipe in ready:
+                try:
+                    key, parsed = pipe.recv()
+                except (EOFError, OSError):
+                    pipes.remove(pipe)
+                else:
+                    if key in left:
+                        yield left.pop(key), parsed
+        self.close()
 
-    def _run(self) -> None:
-        try:
-            # The scan, or parsing what is left, meets the same trouble and reports it.
-            with contextlib.suppress(Refusal):
-                for result in parse_each(self._contents()):
-                    self._results.put(result)
-        finally:
-            self._results.put(None)
+    def close(self) -> None:
+        while self._processes:
+            pipe, process = self._processes.popitem()
+            pipe.close()
+            process.kill()
+            process.wait()
 
-    def _contents(self) -> Iterator[tuple[Key, bytes]]:
-        seen = set()
-        # The largest first, so that no process is left alone with one at the end.
-        for _, path, language in sorted(self._sources(), reverse=True):
-            if self._wanted is not None and not self._wanted:
-                return
-            try:
-                with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-                    content = file.read()
-            except OSError:
-                continue
-            key = Key(sha256_of(content), language)
-            if key not in seen and (self._wanted is None or key in self._wanted):
-                seen.add(key)
-                yield key, content
 
-    def _sources(self) -> Iterator[tuple[int, str, str]]:
-        for name in git_records(self._root, "ls-files", "-z"):
-            if language := indexed_language(name):
-                with contextlib.suppress(OSError):
-                    status = os.lstat(path := f"{self._root}/{name}")
-                    if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_SOURCE_BYTES:
-                        yield status.st_size, path, language
+_expected: dict[Path, HeadStart] = {}
+
+
+def expect(arguments: list[str]) -> None:
+    """Begin with the checkout that a command line seems to name. A wrong guess costs only processor time."""
+    if folder := next((argument for argument in arguments if os.path.lexists(f"{argument}/.git")), None):
+        root = Path(folder).resolve()
+        _expected[root] = HeadStart(root)
+
+
+def head_start(root: Path) -> contextlib.closing[HeadStart]:
+    begun = _expected.pop(root, None)
+    while _expected:
+        _expected.popitem()[1].close()
+    return contextlib.closing(begun or HeadStart(root))

@@ -1,12 +1,26 @@
 """From a blob to its row. This runs in worker processes, which never load Django."""
 
 import hashlib
+from typing import NamedTuple
 
 import msgspec
 
 from index.languages.facts import encode
 from index.languages.registry import Unreadable, extract
-from index.store.stored import write_facts
+from index.store.stored import compressed, encode_facts
+from patchdiff.limits import MIB
+
+MAX_SOURCE_BYTES = 4 * MIB
+SECONDS_PER_FILE = 10
+
+
+class Key(NamedTuple):
+    blob: str
+    language: str
+
+
+# The encoded summary and facts.
+Parsed = tuple[bytes, bytes]
 
 
 class Summary(msgspec.Struct, array_like=True, gc=False, frozen=True):
@@ -28,13 +42,12 @@ class Summary(msgspec.Struct, array_like=True, gc=False, frozen=True):
 read_summary = msgspec.msgpack.Decoder(Summary).decode
 
 
-def parse_blob(content: bytes, language: str) -> tuple[bytes, bytes]:
-    """The encoded summary and facts."""
+def parse_blob(content: bytes, language: str) -> Parsed:
     try:
         facts = extract(language, content)
     except Unreadable as error:
         return skipped(str(error))
-    encoded = encode(facts)
+    encoded = encode_facts(facts)
     summary = Summary(
         digest=hashlib.sha256(encoded).hexdigest()[:32],
         defines="\n".join(sorted(facts.defined_names())),
@@ -44,8 +57,8 @@ def parse_blob(content: bytes, language: str) -> tuple[bytes, bytes]:
         generated=facts.generated,
         has_errors=facts.has_errors,
     )
-    return encode(summary), write_facts(facts, encoded)
+    return encode(summary), compressed(encoded)
 
 
-def skipped(problem: str) -> tuple[bytes, bytes]:
+def skipped(problem: str) -> Parsed:
     return encode(Summary(problem)), b""

@@ -2,21 +2,27 @@
 
 import contextlib
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import NamedTuple
 
 from django.db import connection, transaction
 from psycopg import Cursor
 
 from index.languages.facts import Facts
 from index.languages.registry import extractor_version
-from index.store.parse import Summary, parse_blob, read_summary, skipped
+from index.store.parse import (
+    MAX_SOURCE_BYTES,
+    SECONDS_PER_FILE,
+    Key,
+    Parsed,
+    Summary,
+    parse_blob,
+    read_summary,
+    skipped,
+)
 from index.store.stored import read_facts
 from index.workers import Call, Failure, call_each
 from patchdiff.ledger.blobs import read_blobs
 from patchdiff.limits import MIB
 
-MAX_SOURCE_BYTES = 4 * MIB
-SECONDS_PER_FILE = 10
 COPY_BYTES = MIB
 # From this many files on, a second process waits for the first one's rows instead of parsing them too.
 LONG_RUN_FILES = 200
@@ -24,15 +30,6 @@ LONG_RUN_LOCK_KEY = 0x696E6478
 
 # Called with the files parsed so far, and the files to parse.
 Progress = Callable[[int, int], None]
-
-
-class Key(NamedTuple):
-    blob: str
-    language: str
-
-
-# The encoded summary and facts.
-Parsed = tuple[bytes, bytes]
 # Gives those of the keys that it has parsed already, or is about to.
 Ahead = Callable[[Collection[Key]], Iterable[tuple[Key, Parsed]]]
 
@@ -82,7 +79,7 @@ def parse_and_store(
     return found
 
 
-def parse_each(contents: Iterable[tuple[Key, bytes]]) -> Iterator[tuple[Key, Parsed]]:
+def _parse_each(contents: Iterable[tuple[Key, bytes]]) -> Iterator[tuple[Key, Parsed]]:
     calls = (Call(key, content, (key.language,)) for key, content in contents)
     for key, answer in call_each(parse_blob, calls, SECONDS_PER_FILE):
         yield key, skipped(answer.reason) if isinstance(answer, Failure) else answer
@@ -106,7 +103,7 @@ def _parse(keys: Collection[Key], ahead: Ahead | None) -> Iterator[tuple[Key, Pa
                 else:
                     yield Key(blob, language), content
 
-    yield from parse_each(contents())
+    yield from _parse_each(contents())
     for key in too_large:
         yield key, skipped(f"it is larger than {MAX_SOURCE_BYTES // MIB} MiB")
 
@@ -138,13 +135,13 @@ def _select(column: str, keys: Collection[Key]) -> list[tuple[Key, bytes]]:
         return []
     query = (
         f"SELECT blob, language, {column} FROM index_blobfacts"
-        " JOIN unnest(%b::text[], %b::text[], %b::int[]) AS wanted (blob, language, version)"
-        " USING (blob, language, version)"
+        " WHERE blob = ANY(string_to_array(%s, ' ')) AND version = %s"
     )
-    wanted = [list(part) for part in zip(*((*key, extractor_version()) for key in keys), strict=True)]
+    wanted = [" ".join(key.blob for key in keys), extractor_version()]
     connection.ensure_connection()
     with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
-        return [(Key(blob, language), value) for blob, language, value in cursor.execute(query, wanted, binary=True)]
+        rows = cursor.execute(query, wanted, binary=True).fetchall()
+    return [(key, value) for blob, language, value in rows if (key := Key(blob, language)) in keys]
 
 
 @contextlib.contextmanager

@@ -1,27 +1,58 @@
-"""Facts as a row holds them. A query needs few of a file's scopes and references, so each is decoded on demand."""
+"""Facts as a row holds them. A query needs little of a file, so the long lists are decoded piece by piece."""
 
 import zlib
 from collections import UserList
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import msgspec
 
-from index.languages.facts import Facts, Reference, Scope, encode
+from index.languages.facts import Definition, Facts, Reference, Scope, encode
+
+# A list's length, where each of its pieces starts, and the pieces in a row.
+Pieces = tuple[int, tuple[int, ...], memoryview]
+
+
+class _Layout(NamedTuple):
+    per_piece: int
+    decode: Callable[[memoryview], list[Any]]
+
+    def split(self, items: list[Any]) -> Pieces:
+        size = self.per_piece
+        pieces = [encode(items[start : start + size]) for start in range(0, len(items), size)]
+        return len(items), (0, *accumulate(map(len, pieces))), memoryview(b"".join(pieces))
+
+    def join(self, stored: Pieces) -> Any:
+        return _Encoded([None] * stored[0], stored, self)
+
+
+_NO_PIECES = (0, (0,), memoryview(b""))
+_DEFINITIONS = _Layout(2, msgspec.msgpack.Decoder(list[Definition]).decode)
+_SCOPES = _Layout(1, msgspec.msgpack.Decoder(list[Scope]).decode)
+_REFERENCES = _Layout(8, msgspec.msgpack.Decoder(list[Reference]).decode)
 
 
 class _Encoded(UserList[Any]):
     """Behaves as a list. Anything but its length or one item decodes it all."""
 
-    def __init__(self, items: list[Any], decode: Callable[[msgspec.Raw], Any] | None = None) -> None:
+    def __init__(self, items: list[Any], pieces: Pieces = _NO_PIECES, layout: _Layout = _REFERENCES) -> None:
         # `UserList` makes slices and sums by calling this with decoded items alone.
-        self._items, self._decode = items, decode
+        self._items, self._layout = items, layout
+        _, self._starts, self._encoded = pieces
 
     @cached_property
     def data(self) -> list[Any]:  # type: ignore[override]
-        self._items[:] = [self[number] for number in range(len(self._items))]
+        for piece in range(len(self._starts) - 1):
+            if self._items[piece * self._layout.per_piece] is None:
+                self._decode(piece)
         return self._items
+
+    def _decode(self, piece: int) -> None:
+        size, decode = self._layout
+        encoded = self._encoded[self._starts[piece] : self._starts[piece + 1]]
+        self._items[piece * size : (piece + 1) * size] = decode(encoded)
 
     def __len__(self) -> int:
         return len(self._items)
@@ -31,35 +62,67 @@ class _Encoded(UserList[Any]):
 
     def __getitem__(self, number: Any) -> Any:
         item = self._items[number]
-        if type(item) is msgspec.Raw and self._decode:
-            item = self._items[number] = self._decode(item)
+        if item is None:
+            self._decode(number % len(self._items) // self._layout.per_piece)
+            return self._items[number]
         return self.data[number] if type(item) is list else item
 
 
 class _StoredFacts(Facts):
-    scopes: list[msgspec.Raw]  # type: ignore[assignment]
-    references: list[msgspec.Raw] = []  # type: ignore[assignment]
-    reference_names: list[str] = []
+    # Each name between line breaks, in the order of its list. Searching a string needs no object for each name.
+    definition_names: str = ""
+    reference_names: str = ""
+
+    def definitions_named(self, name: str) -> list[int]:
+        return _positions(self.definition_names, name) if self.definition_names else super().definitions_named(name)
 
     def references_named(self, name: str) -> list[int]:
-        numbers = [-1]
-        try:
-            while True:
-                numbers.append(self.reference_names.index(name, numbers[-1] + 1))
-        except ValueError:
-            return numbers[1:]
+        return _positions(self.reference_names, name) if self.reference_names else super().references_named(name)
 
 
-_decode_row = msgspec.msgpack.Decoder(tuple[_StoredFacts, list[str]]).decode
-_decode_scope = msgspec.msgpack.Decoder(Scope).decode
-_decode_reference = msgspec.msgpack.Decoder(Reference).decode
+def _lines(names: list[str]) -> str:
+    """Empty if a name holds a line break itself, as the title of a test may."""
+    lines = "\n".join(["", *names, ""])
+    return lines if lines.count("\n") == len(names) + 1 else ""
 
 
-def write_facts(facts: Facts, encoded: bytes) -> bytes:
-    return zlib.compress(encode((msgspec.Raw(encoded), [reference.name for reference in facts.references])), 1)
+def _positions(lines: str, name: str) -> list[int]:
+    numbers: list[int] = []
+    wanted, number, counted = f"\n{name}\n", 0, 0
+    at = -1 if "\n" in name else lines.find(wanted)
+    while at >= 0:
+        number += lines.count("\n", counted, at)
+        numbers.append(number)
+        counted, at = at, lines.find(wanted, at + 1)
+    return numbers
+
+
+_decode_row = msgspec.msgpack.Decoder(tuple[_StoredFacts, Pieces, Pieces, Pieces, str, str]).decode
+
+
+def encode_facts(facts: Facts) -> bytes:
+    return encode(
+        (
+            msgspec.structs.replace(facts, definitions=[], scopes=[], references=[]),
+            _DEFINITIONS.split(facts.definitions),
+            _SCOPES.split(facts.scopes),
+            _REFERENCES.split(facts.references),
+            _lines([definition.name for definition in facts.definitions]),
+            _lines([reference.name for reference in facts.references]),
+        )
+    )
+
+
+def compressed(encoded: bytes) -> bytes:
+    """Behind its size, which spares the reader from growing a buffer."""
+    return len(encoded).to_bytes(4) + zlib.compress(encoded, 1)
 
 
 def read_facts(stored: bytes) -> Facts:
-    facts, names = _decode_row(zlib.decompress(stored))
-    scopes, references = _Encoded(facts.scopes, _decode_scope), _Encoded(facts.references, _decode_reference)
-    return msgspec.structs.replace(facts, scopes=scopes, references=references, reference_names=names)
+    facts: _StoredFacts
+    encoded = zlib.decompress(memoryview(stored)[4:], bufsize=int.from_bytes(stored[:4]))
+    facts, definitions, scopes, references, *names = _decode_row(encoded)
+    facts.definitions, facts.scopes = _DEFINITIONS.join(definitions), _SCOPES.join(scopes)
+    facts.references = _REFERENCES.join(references)
+    facts.definition_names, facts.reference_names = names
+    return facts

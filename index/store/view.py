@@ -11,7 +11,8 @@ from index.languages.facts import Facts
 from index.languages.provenance import provenance
 from index.resolve.resolver import Resolver
 from index.store.catalogue import Catalogue, derive_catalogue
-from index.store.rows import MAX_SOURCE_BYTES, Key, Progress, stored_facts
+from index.store.parse import MAX_SOURCE_BYTES, Key
+from index.store.rows import Progress, stored_facts
 from patchdiff.edits.files import EXECUTABLE, REGULAR
 from patchdiff.edits.text import text_view
 from patchdiff.ledger.blobs import read_blobs
@@ -24,8 +25,8 @@ T = TypeVar("T")
 MAX_INDEXES = 12
 # Over all catalogues but the newest.
 MAX_CATALOGUED_FILES = 200_000
-# In encoded bytes. Decoded and resolved, facts take some fifteen times that.
-MAX_FACT_BYTES = 32 * MIB
+# In encoded bytes. Decoded and resolved, facts take some twelve times that.
+MAX_FACT_BYTES = 40 * MIB
 # A name in more files than this is looked for file by file, in case the search ends early.
 MAX_READ_AHEAD = 2000
 
@@ -47,6 +48,8 @@ class Index:
 
     def _forget(self) -> None:
         self._facts: dict[str, Facts] = {}
+        # For each path, the last list with it that someone went through.
+        self.listed_with: dict[str, tuple[str, ...]] = {}
         self._resolver: Resolver | None = None
         self.fact_bytes = 0
         # Answers that are worth keeping for as long as the resolver is.
@@ -62,8 +65,15 @@ class Index:
 
     def facts(self, path: str) -> Facts | None:
         if (facts := self._facts.get(path)) is None and path in self.catalogue.sources:
-            return self.read_ahead([path]).get(path)
+            # Who reads one language seldom wants the files of another that happen to have the same name in them.
+            language = self.language(path)
+            alike = [other for other in self.listed_with.get(path, ()) if self.language(other) == language]
+            return self.read_ahead([path, *alike]).get(path)
         return facts
+
+    def language(self, path: str) -> str | None:
+        source = self.catalogue.sources.get(path)
+        return source.key.language if source and not source.summary.problem else None
 
     def text(self, path: str) -> str | None:
         """With LF line ends. None for what is absent, binary or huge."""
@@ -71,7 +81,7 @@ class Index:
         view = text_view(content) if content is not None and len(content) <= MAX_SOURCE_BYTES else None
         return view.text if view else None
 
-    def defining(self, name: str) -> Iterable[str]:
+    def defining(self, name: str) -> Collection[str]:
         return _ReadAhead(self, self.catalogue.defining.get(name, ()))
 
     def mentioning(self, name: str) -> Collection[str]:
@@ -111,7 +121,7 @@ class Index:
 
 
 class _ReadAhead(Collection[str]):
-    """Paths whose facts are fetched together when someone goes through them, but not when they are only counted."""
+    """Paths whose facts are fetched together when someone goes through them and asks for one."""
 
     def __init__(self, index: Index, paths: tuple[str, ...]) -> None:
         self._index, self._paths = index, paths
@@ -124,7 +134,7 @@ class _ReadAhead(Collection[str]):
 
     def __iter__(self) -> Iterator[str]:
         if len(self._paths) <= MAX_READ_AHEAD:
-            self._index.read_ahead(self._paths)
+            self._index.listed_with.update(dict.fromkeys(self._paths, self._paths))
         return iter(self._paths)
 
 

@@ -1,7 +1,9 @@
 """The entry to the server commands, which are Django management commands."""
 
+import gc
 import os
 import sys
+from importlib import import_module
 
 from django.core.management import execute_from_command_line
 
@@ -19,7 +21,12 @@ def main(arguments: list[str]) -> None:
             f"The state folder {home.home()} cannot be used: {error.strerror}.\n"
             "Set PATCHDIFF_HOME to a folder that you may write to."
         )
+    if arguments[1:3] == ["repo", "add"]:
+        # Loading the apps takes a second, in which the other cores can parse.
+        import_module("index.store.head_start").expect(arguments[3:])
     execute_from_command_line(arguments)
+    # Spares Python a last search for cycles through all that was loaded.
+    gc.freeze()
 
 
 if __name__ == "__main__":

@@ -241,3 +241,38 @@ def test_assignment_goes_through_an_inherited_property():
                 self.size = 1  #> size static a.py:Base.size
                 return self.size  #> size static a.py:Base.size
     """)
+
+
+def test_a_method_of_a_foreign_base_may_be_overridden_below():
+    check("""
+        --- a.py
+        from collections.abc import Mapping
+        class Session(Mapping): ...
+        class Signed(Session):
+            def get(self, key):
+                return super().get(key)  #> get external
+        class Other(Mapping):
+            def get(self, key): ...
+            def items(self): ...
+        def f(session: Session):
+            session.get("a")  #> get ambiguous a.py:Signed.get
+            session.items()  #> items external
+    """)
+
+
+def test_a_decorated_function_is_an_object_of_what_its_decorator_makes():
+    resolver = check("""
+        --- a.py
+        from typing import Any, Callable
+        class Group:
+            def command(self): ...
+        class Nested(Group):
+            def parent(self): ...
+        def group() -> Callable[[Any], Group]: ...
+        @group()
+        def cli(): ...
+        cli.command()  #> command static a.py:Group.command
+        cli.parent()  #> parent ambiguous a.py:Nested.parent
+    """)
+    [receiver] = resolver.receivers("a.py", resolver.outgoing("a.py")[-1].reference)
+    assert (receiver.kind, label(resolver, receiver.symbol)) == ("instance", "a.py:Group")

@@ -9,12 +9,12 @@ from django.db import connection
 
 from index import watch
 from index.actions import REBUILD_LOCK_KEY, update
-from index.languages.facts import encode
 from index.languages.registry import extract
 from index.models import BlobFacts
 from index.store import rows
-from index.store.head_start import HeadStart
-from index.store.stored import read_facts, write_facts
+from index.store.head_start import head_start
+from index.store.stored import compressed, encode_facts, read_facts
+from index.workers import CORES
 from patchdiff.canonical import sha256_of
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.repositories import register
@@ -36,7 +36,7 @@ def test_stored_facts_read_as_the_lists_that_they_were():
     facts = extract("python", "def dig(a):\n    return dig('é', a.b.c, dig)\n".encode())
 
     def stored():
-        return read_facts(write_facts(facts, encode(facts)))
+        return read_facts(compressed(encode_facts(facts)))
 
     assert (stored().references[-1], stored().scopes[1]) == (facts.references[-1], facts.scopes[1])
     assert (stored().references, list(stored().scopes)) == (facts.references, facts.scopes)
@@ -44,24 +44,44 @@ def test_stored_facts_read_as_the_lists_that_they_were():
     assert stored().references_named("dig") == facts.references_named("dig") == [0, 3]
     assert stored().references_named("a") == []
 
+    facts = extract("python", "".join(f"def dig{n % 7}(a): dig3(dig3, a.b)\n" for n in range(37)).encode())
+    assert [stored().references[n] for n in range(-111, 111)] == facts.references * 2
+    assert (stored().definitions[1:], list(stored().scopes)) == (facts.definitions[1:], facts.scopes)
+    for odd_name in ("dig", "two\nlines"):
+        facts.definitions[2].name = facts.references[2].name = odd_name
+        for name in ("dig3", "dig", "", "two\nlines", "dig3\ndig3"):
+            assert stored().definitions_named(name) == facts.definitions_named(name)
+            assert stored().references_named(name) == facts.references_named(name)
+
 
 @pytest.mark.django_db
 def test_a_head_start_serves_only_the_files_of_the_snapshot(tmp_path):
     kept, before, after, untracked = (unseen() for _ in range(4))
     root = make_checkout(tmp_path.resolve() / "early", {"kept.py": kept, "copy.py": kept, "edited.py": before})
-    with HeadStart(root) as head_start:
+    with head_start(root) as early:
         # As when the scan takes longer than parsing.
-        head_start._thread.join()
+        assert [process.wait() for process in early._processes.values()] == [0] * CORES
         write(root, {"edited.py": after, "untracked.py": untracked})
         taken = []
 
         def take(keys):
-            taken.extend(head_start.take(keys))
+            taken.extend(early.take(keys))
             return taken
 
         update(register(root, "early", {}, OPERATOR), ahead=take)
     assert [key for key, _ in taken] == [rows.Key(sha256_of(kept.encode()), "python")]
     assert [has_facts(text) for text in (kept, before, after, untracked)] == [True, False, True, True]
+
+
+@pytest.mark.django_db
+def test_nothing_is_lost_with_the_processes_of_a_head_start(tmp_path):
+    text = unseen()
+    root = make_checkout(tmp_path.resolve() / "crashed", {"a.py": text})
+    with head_start(root) as early:
+        for process in early._processes.values():
+            process.kill()
+        update(register(root, "crashed", {}, OPERATOR), ahead=early.take)
+    assert has_facts(text)
 
 
 @pytest.mark.django_db

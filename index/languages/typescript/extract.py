@@ -201,7 +201,9 @@ class TypeScriptWalker(VariableWalker):
             self.bind(scope, self.text(alias), self.take(source, imported, written, self.text(alias), at))
 
     def is_exports(self, node: Node | None, at: Place) -> bool:
-        text = self.text(node) if node and node.end_byte - node.start_byte <= len("module.exports") else ""
+        if not node or not self.source.endswith(b"exports", 0, node.end_byte):
+            return False
+        text = self.text(node) if node.end_byte - node.start_byte <= len("module.exports") else ""
         return text in ("exports", "module.exports") and self.binder(at.scope, text.partition(".")[0]) < 0
 
     def on_identifier(self, node: Node, at: Place) -> Expression:

@@ -157,8 +157,10 @@ class TypeWalker(Walker):
 
     def documented(self, comment: str, tag: str, name: str, node: Node, at: Place) -> Expression:
         """The type that a JSDoc comment gives, or None if it gives none or one that is not simple."""
+        if not self.is_javascript or f"@{tag[:4]}" not in comment:
+            return None
         named = rf"\s*\[?{re.escape(name)}(?![\w$.])" if name else ""
-        found = re.search(rf"@{tag}\s*\{{\(?([^{{}}]*?)\)?\}}{named}", comment) if self.is_javascript else None
+        found = re.search(rf"@{tag}\s*\{{\(?([^{{}}]*?)\)?\}}{named}", comment)
         matches = [DOCUMENTED_TYPE.fullmatch(part.strip()) for part in found[1].split("|")] if found else [None]
         alternatives = [self._documented_type(match, node, at) for match in matches if match]
         return either(alternatives) if all(matches) and UNKNOWN_RECEIVER not in alternatives else None

@@ -324,10 +324,10 @@ class PythonFlow(PythonNames):
 
     @memoised(())
     def class_member(self, symbol: Symbol, name: str, inherited_only: bool) -> Values:
-        found = super().class_member(symbol, name, inherited_only)
+        found = self.first_in_lineage(symbol, name, inherited_only)
         if len(found) == 1 and found[0].kind == Is.SYMBOL and "instance" in self.definition(found[0]).modifiers:
             # `self.size = 1` goes through an inherited property of that name.
-            inherited = super().class_member(Symbol(found[0].path, self.definition(found[0]).parent), name, True)
+            inherited = self.first_in_lineage(Symbol(found[0].path, self.definition(found[0]).parent), name, True)
             if inherited and all(v.kind == Is.SYMBOL and self.definition(v).kind == "property" for v in inherited):
                 return inherited
         return found

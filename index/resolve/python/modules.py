@@ -91,7 +91,7 @@ class Modules:
     def _file(self, stem: str) -> Values:
         for path in (f"{stem}/__init__.py", f"{stem}.py", f"{stem}/__init__.pyi", f"{stem}.pyi"):
             if path in self._paths:
-                return symbol_value(path) if self._source.facts(path) else UNKNOWN
+                return symbol_value(path) if self._source.language(path) else UNKNOWN
         return ()
 
     def _module(self, stem: str) -> Values:

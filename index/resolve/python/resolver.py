@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from index.languages.facts import FUNCTION_KINDS, Expression, Op, Reference
+from index.languages.facts import FUNCTION_KINDS, Definition, Expression, Op, Reference
 from index.languages.python.operations import NONE, Extra, Py
 from index.resolve.memo import TooDeep, memoised
 from index.resolve.model import Reason, Resolution, Symbol
@@ -17,6 +17,10 @@ _OF_CLASSES = (Is.SYMBOL, Is.INSTANCE, Is.SUPER)
 _ACCESSORS = ("getter", "setter", "deleter")
 _CALLS = ("call", "decorator")
 _PLAIN_CLASS_DECORATOR = re.compile(r"(\w+\.)*(dataclass|final|total_ordering|runtime_checkable|define|frozen)\b")
+
+
+def _is_left_open(method: Definition) -> bool:
+    return method.abstract or "unimplemented" in method.modifiers
 
 
 class PythonResolver(PythonCallers):
@@ -34,6 +38,24 @@ class PythonResolver(PythonCallers):
     def passes_on(self, symbol: Symbol, path: str, reference: Reference) -> bool:
         in_class = self.facts(path).scopes[reference.scope].kind == "class"
         return reference.kind == "import" or self._is_aliased(symbol, in_class)
+
+    def rules_out(self, symbol: Symbol, path: str, number: int) -> bool:
+        """It names other functions. The candidates for an abstract one would take a search through all its heirs."""
+        try:
+            found = self.named_by(path, number)
+            if not found or not all(self._is_function(value) and value.symbol != symbol for value in found):
+                return False
+            if not any(_is_left_open(self.definition(value)) for value in found):
+                return True
+            if (owner := self.owner(symbol)) is None:
+                return False
+            above = {base.symbol for heir in [owner, *self.subclasses(owner)] for base in self.lineage(heir)}
+            return all((declaring := self.owner(value.symbol)) and declaring not in above for value in found)
+        except (TooDeep, RecursionError):
+            return False
+
+    def _is_function(self, value: Value) -> bool:
+        return value.kind == Is.SYMBOL and self.definition(value).kind in FUNCTION_KINDS
 
     def _is_aliased(self, symbol: Symbol, in_class: bool) -> bool:
         """Whether `name = it` only gives it another name. `model = Order` in a class is a setting of its own."""
@@ -80,7 +102,23 @@ class PythonResolver(PythonCallers):
             resolution = self._of_local(path, reference, resolution)
         if resolution.kind == "static" and resolution.targets and reference.kind in _CALLS:
             return self._of_call(found[0], resolution)
+        if resolution.kind == "external" and reference.kind in _CALLS and reference.receiver is not None:
+            return self._of_inherited(path, reference, resolution)
         return resolution
+
+    def _of_inherited(self, path: str, reference: Reference, resolution: Resolution) -> Resolution:
+        """A method that a class of ours has from a foreign base may be one that our own subclass puts in its place."""
+        try:
+            receivers = self.receivers(path, reference)
+            ours = {Value(Is.SYMBOL, value.path, value.number) for value in receivers if value.kind == Is.INSTANCE}
+            overrides = tuple(
+                member
+                for member in (self.members_named(reference.name) if ours else ())
+                if (owner := self.owner(member)) and not ours.isdisjoint(self.lineage(owner))
+            )
+        except TooDeep:
+            return resolution
+        return Resolution("ambiguous", overrides) if overrides else resolution
 
     def _without_aliases(self, found: Values, reference: Reference, through: list[Symbol]) -> Values:
         """Variables that only give another name to a function, class or module give way to it."""
@@ -165,7 +203,7 @@ class PythonResolver(PythonCallers):
             return resolution if known and not is_callback else resolution._replace(kind="dynamic")
         receiver = callee.arguments[0][0] if callee.arguments else None
         # The declared method is not what runs, unless the call goes out of its way to name it.
-        if receiver and (definition.abstract or "unimplemented" in definition.modifiers):
+        if receiver and _is_left_open(definition):
             of_class = "static" in definition.modifiers or "classmethod" in definition.modifiers
             if receiver.kind == Is.SUPER or (receiver.kind == Is.SYMBOL and not of_class):
                 return resolution
@@ -181,7 +219,7 @@ class PythonResolver(PythonCallers):
     def _not_in_sight(self, path: str, reference: Reference, resolution: Resolution) -> Resolution:
         """A member that the receiver's class lacks dangles only if nothing else could supply it."""
         name = reference.name
-        receivers = self.evaluate(path, reference.receiver)
+        receivers = self.receivers(path, reference)
         receivers = union(value.arguments[0] if value.kind == TYPE_VARIABLE else (value,) for value in receivers)
         classes = [value.symbol for value in receivers if value.kind in _OF_CLASSES and value.number]
         if reference.kind == "write":
@@ -200,6 +238,13 @@ class PythonResolver(PythonCallers):
             guesses = self.classify(path, reference, UNKNOWN) if classes else Resolution("dynamic")
             return guesses if guesses.targets else Resolution("dynamic")
         return resolution
+
+    def receivers(self, path: str, reference: Reference) -> Values:
+        """A function's members are those of what its decorator made of it."""
+        return union(
+            self._decorated(value.path, value.number) if self._is_function(value) else (value,)
+            for value in super().receivers(path, reference)
+        )
 
     @memoised(True)
     def _is_open(self, symbol: Symbol) -> bool:
