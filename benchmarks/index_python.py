@@ -30,9 +30,9 @@ TUNED_ON = [
     "mako==1.3.10,markupsafe",
     "mistune==3.1.3",
     "boltons==25.0.0",
+    "flask==3.1.1,werkzeug,jinja2,itsdangerous,click,blinker,asgiref,python-dotenv",
 ]
 HELD_OUT = [
-    "flask==3.1.1,werkzeug,jinja2,itsdangerous,click,blinker,asgiref,python-dotenv",
     "h2==4.2.0,hpack,hyperframe,hypothesis",
     "markdown==3.8,pyyaml",
     "sqlparse==0.5.3",

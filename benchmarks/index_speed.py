@@ -75,7 +75,18 @@ def floor(paths):
         return [sum(column) for column in zip(*pool.map(parse_and_query, paths, chunksize=32), strict=True)]
 
 
-def add_repository(server, root):
+def asker(server, name):
+    http = Api(server.url, server.token("agent", "agent")).http
+
+    def ask(route, **query):
+        answer = http.get(f"/repos/{name}/index/{route}", params=query).raise_for_status().json()
+        assert answer["total"], answer
+        return answer
+
+    return ask
+
+
+def add_repository(server, root, name="django"):
     """Seconds, and the peak memory of the command with its workers."""
     peak, ended = 0, threading.Event()
 
@@ -90,7 +101,7 @@ def add_repository(server, root):
     threading.Thread(target=measure, daemon=True).start()
     started = time.perf_counter()
     # Django's own tests would take the machine from what is measured next.
-    done = server.cli("repo", "add", root, "--name", "django", "--test-command", "")
+    done = server.cli("repo", "add", root, "--name", name, "--test-command", "")
     ended.set()
     assert done.returncode == 0, done.stderr
     return time.perf_counter() - started, peak
@@ -109,8 +120,9 @@ def measure_add(server, root, ask):
     print(f"the floor: {len(paths):,} files, {definitions:,} definitions, {calls:,} calls")
     floor_seconds = median_seconds(lambda: floor(paths), 3)
     (adding, peak), processor = processor_seconds(lambda: add_repository(server, root))
-    adding += seconds(lambda: ask("definitions", symbol="reverse"))
-    report_ratio("repo add, and the first query", adding, "the floor", floor_seconds, 2)
+    first = seconds(lambda: ask("definitions", symbol="reverse"))
+    report_ratio("repo add, and the first query", adding + first, "the floor", floor_seconds, 2)
+    print(f"the first query alone: {first:.2f} s")
     print(f"repo add, processor time without PostgreSQL: {processor:.1f} s; the floor: {floor_processor:.1f} s")
     print(f"repo add, peak memory: {peak / 1e6:.0f} MB; under 1,000: {'holds' if peak < 1e9 else 'MISSED'}")
 
@@ -180,13 +192,7 @@ def measure_idle(server):
 
 def main(parts):
     with checkout(pypi_source("Django", "5.2")) as root, installation() as server:
-        http = Api(server.url, server.token("agent", "agent")).http
-
-        def ask(route, **query):
-            answer = http.get(f"/repos/django/index/{route}", params=query).raise_for_status().json()
-            assert answer["total"], answer
-            return answer
-
+        ask = asker(server, "django")
         if "add" in parts:
             measure_add(server, root, ask)
         else:
