@@ -18,14 +18,30 @@ function* probes(node) {
 
 function ownEnd(node) {
   if (BODIES.includes(node.type)) return node.start;
-  return Math.min(node.end, ...Object.values(node).flat().filter(isNode).map((n) => (ownEnd(n) < n.end ? ownEnd(n) : node.end)));
+  let end = node.end;
+  for (const inner of Object.values(node).flat().filter(isNode)) {
+    // Asked once: twice would double the time with each level of nesting.
+    const own = ownEnd(inner);
+    if (own < inner.end) end = Math.min(end, own);
+  }
+  return end;
+}
+
+// The place of the last of the sorted numbers that is at most `value`.
+function floorIn(sorted, value) {
+  let [low, high] = [0, sorted.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    [low, high] = sorted[middle] <= value ? [middle, high] : [low, middle - 1];
+  }
+  return low;
 }
 
 function instrument(code, file, context) {
   const map = new SourceMap(JSON.parse(JSON.stringify(context.getCombinedSourcemap())));
   const starts = [0, ...[...code.matchAll(/\n/g)].map((found) => found.index + 1)];
   const lineOf = (offset) => {
-    const line = starts.findLastIndex((start) => start <= offset);
+    const line = floorIn(starts, offset);
     return (map.findEntry(line, offset - starts[line]).originalLine ?? line) + 1;
   };
   const insertions = [];
