@@ -14,8 +14,11 @@ from review.plans.hunks import Hunk
 from review.plans.risk import LEVELS as RISK_LEVELS
 from review.proof.record import CapabilityProof, Proof
 from review.proof.stored import proof_of
+from review.verify.attribution import SKIPPED_BECAUSE, why_skipped
 from review.verify.models import Finding, Run, Status, Verification
 from review.verify.queries import latest_verification
+from review.verify.results import SKIPPED
+from review.verify.suite import results_of
 from review.verify.wording import some
 
 NOT_IMPLEMENTED, NOT_VERIFIED = "not implemented", "implemented but not verified"
@@ -26,6 +29,7 @@ DOCUMENTATION = re.compile(
 TEST_GROUPS = {"regressions": "broken", "preexisting": "already red", "fixed": "fixed", "added": "added"}
 WITHOUT_EVIDENCE = {"skipped": "skipped", "preexisting": "already red"}
 MAX_TESTS_NAMED = 30
+TEST_LAYERS = ("mapped_tests", "tests")
 
 
 def note_of(revision: Revision) -> Note:
@@ -122,12 +126,24 @@ def _not_verified(verification: Verification, proof: Proof) -> Iterator[Entry]:
             lines = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in file.uncovered)
             yield Entry("not run", path, f"No test runs {'lines' if re.search('[,-]', lines) else 'line'} {lines}.")
     for what, why in verification.not_verified:
-        yield Entry("gap", text=f"{what}: {why}")
+        # These are named one by one below.
+        if not why.startswith(SKIPPED_BECAUSE):
+            yield Entry("gap", text=f"{what}: {why}")
+    reasons = _skip_reasons(verification)
     for key, label in WITHOUT_EVIDENCE.items():
         tests = verification.tests.get(key, [])
-        yield from (Entry(label, test) for test in tests[:MAX_TESTS_NAMED])
+        yield from (Entry(label, test, reasons.get(test, "")) for test in tests[:MAX_TESTS_NAMED])
         if rest := tests[MAX_TESTS_NAMED:]:
             yield Entry(label, text=f"And {counted(len(rest), 'more test')}, which the verification lists.")
+
+
+def _skip_reasons(verification: Verification) -> dict[str, str]:
+    if not (skipped := set(verification.tests.get("skipped", ())[:MAX_TESTS_NAMED])):
+        return {}
+    numbers = [run["id"] for run in verification.runs if run["side"] == "change" and run["layer"] in TEST_LAYERS]
+    runs = Run.objects.filter(pk__in=numbers).defer("log")
+    results = (pair for run in runs for pair in (results_of(run) or {}).items())
+    return {test: why_skipped(result) for test, result in results if test in skipped and result.outcome == SKIPPED}
 
 
 def _risks(verification: Verification, assessment: Assessment, findings: list[Finding]) -> Iterator[Entry]:

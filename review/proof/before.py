@@ -24,14 +24,26 @@ def run_before(
             for test in own:
                 test.before, test.before_run = PASSED, test.after_run
         elif own:
-            evidence.say(f"Running the capabilities' {bench.name} without the change")
-            ids = list(dict.fromkeys(test.id for test in own))
-            seconds = SPARE_SECONDS + SLOWER_BY * (bench.start_up + bench.seconds_of(ids))
-            tested = run_tests(bench.on_base, snapshot, Order(ids, seconds=seconds))
-            evidence.cite(tested.run, "without the change")
-            if time.monotonic() < evidence.clock.deadline:
-                for test in own:
-                    test.before, test.before_run = _outcome(test, tested), tested.run.pk
+            _run(bench, own, snapshot, "without the change")
+
+
+def take_from_base(benches: Sequence[Bench], tests: Sequence[Witness]) -> None:
+    """A refactor's untouched tests may share a file or package with new ones, which do not load on the base."""
+    for bench in benches:
+        own = (test for test in tests if test.suite == bench.name and test.id not in bench.written)
+        if unloaded := [test for test in own if test.before == UNLOADED]:
+            _run(bench, unloaded, bench.evidence.base, "base")
+
+
+def _run(bench: Bench, tests: Sequence[Witness], snapshot: str, side: str) -> None:
+    evidence, ids = bench.evidence, list(dict.fromkeys(test.id for test in tests))
+    evidence.say(f"Running the capabilities' {bench.name} without the change")
+    seconds = SPARE_SECONDS + SLOWER_BY * (bench.start_up + bench.seconds_of(ids))
+    tested = run_tests(bench.on_base, snapshot, Order(ids, seconds=seconds))
+    evidence.cite(tested.run, side)
+    if time.monotonic() < evidence.clock.deadline:
+        for test in tests:
+            test.before, test.before_run = _outcome(test, tested), tested.run.pk
 
 
 def _outcome(test: Witness, tested: Tested) -> str:

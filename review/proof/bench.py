@@ -37,6 +37,8 @@ class Bench:
     traced: dict[str, int] = field(default_factory=dict)
     steady: set[str] = field(default_factory=set)
     is_recorded: bool = False
+    # The tests that the change adds or edits.
+    written: set[str] = field(default_factory=set)
     # The longest that a run has taken beyond its tests' own time.
     start_up: float = 0.0
 

@@ -8,7 +8,7 @@ from review.checks.finding import Found, Gap
 from review.checks.plan import Plan
 from review.plans.assessment import plan_and_hunks
 from review.plans.hunks import Hunk
-from review.proof.before import run_before
+from review.proof.before import run_before, take_from_base
 from review.proof.bench import Bench, benches_of, family_of
 from review.proof.claims import declared_tests, hunks_for, named, test_files_among, written_tests
 from review.proof.code import Source, lines_run, sources_of, statements_in
@@ -46,6 +46,8 @@ def _prove(evidence: Evidence, plan: Plan, hunks: list[Hunk]) -> Proof:
         _complete(benches, plan, proof, hunks_for(plan, "", code), sources)
     compared = [proof for proof in proofs if proof.capability.kind != "removal"]
     run_before(evidence, benches, [test for proof in compared for test in proof.passing], test_files)
+    refactors = [proof for proof in proofs if proof.capability.kind == "refactor"]
+    take_from_base(benches, [test for proof in refactors for test in proof.passing])
     run_mutants(
         evidence, benches, [one for one in compared if one.capability.kind == "feature" and one.passing], sources
     )
@@ -65,6 +67,7 @@ def _find_tests(
     evidence = bench.evidence
     declared = named({name for one in plan.capabilities for name in declared_tests(plan, one)}, bench.results)
     written = written_tests(plan, test_hunks, bench.results, evidence.tests.added)
+    bench.written = {test for tests in written.values() for test in tests}
     undeclared = [one.id for one in plan.capabilities if not declared_tests(plan, one)]
     own = {test for tests in declared.values() for test in tests}
     own |= {test for owner in [*undeclared, ""] for test in written[owner] if undeclared}
@@ -75,11 +78,15 @@ def _find_tests(
     if asked := [name for name in asked if name]:
         # Only Python's lines are recorded test by test, so that others can come along without being mistaken.
         bench.trace(list(dict.fromkeys(asked + (bench.nearest(FIRST_SECONDS) if bench.family == "python" else []))))
+    features = statements_in(sources, [h for one in proofs if one.capability.kind == "feature" for h in one.hunks])
     for proof in proofs:
         if names := declared_tests(plan, proof.capability):
             tests = [test for found in named(names, bench.results).values() for test in found]
         else:
             strays = [test for test in written[""] if _reaches(bench, test, statements_in(sources, proof.hunks))]
+            if proof.capability.kind == "refactor":
+                # A feature's test is meant to fail on the base, whatever else it runs.
+                strays = [test for test in strays if not _reaches(bench, test, features)]
             tests = written[proof.capability.id] + strays
         proof.tests += [_witness(bench, test) for test in dict.fromkeys(tests)]
 
@@ -124,9 +131,10 @@ def _complete(
         ]
     statements, is_refactor = statements_in(sources, proof.hunks), proof.capability.kind == "refactor"
     if is_refactor and not names:
-        known = {(test.suite, test.id) for test in proof.tests}
         for bench in benches:
-            old = (test for test in bench.traced if test in bench.steady and (bench.name, test) not in known)
+            # Another capability's new test may run these lines too, and is meant to fail on the base.
+            known = {test.id for test in proof.tests if test.suite == bench.name} | bench.written
+            old = (test for test in bench.traced if test in bench.steady and test not in known)
             proof.tests += [_witness(bench, test) for test in old if _reaches(bench, test, statements)]
     tests: dict[str, list[str]] = {}
     for test in proof.passing:

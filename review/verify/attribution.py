@@ -6,12 +6,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from patchdiff.credentials import redacted
 from review.checks.finding import Found, Gap, Report, Severity
 from review.verify.causes import ENVIRONMENT
 from review.verify.results import CUT_SHORT, FAILED, PASSED, SKIPPED, UNCOLLECTED, Result, enclosing
 from review.verify.wording import some
 
 MAX_FINDINGS_OF_A_KIND = 30
+MAX_REASONS = 5
+SKIPPED_BECAUSE = "skipped: "
 PLACEHOLDER = re.compile(r"%[a-z#]|\$\{[^}]*\}|\$[\w.]+")
 MEND = "Mend the change, and submit it again."
 
@@ -151,8 +154,20 @@ def _check_coverage(report: Report, tests: Tests, base: Side, change: Side) -> N
             report.not_verified.append(Gap(f"the rest of {some(cut)}", why))
         else:
             incomplete(report, f"the rest of {some(cut)}", why)
-    if tests.skipped:
-        report.not_verified.append(Gap(some(tests.skipped), "skipped, or expected to fail"))
+    report.not_verified += _skips({test: results[test] for test in tests.skipped})
+
+
+def why_skipped(result: Result) -> str:
+    return redacted(result.message).removeprefix("Skipped: ").partition("\n")[0].strip() or "no reason given"
+
+
+def _skips(skipped: Mapping[str, Result]) -> list[Gap]:
+    by_reason: dict[str, list[str]] = {}
+    for test, result in skipped.items():
+        why = why_skipped(result)
+        is_listed = why in by_reason or len(by_reason) < MAX_REASONS
+        by_reason.setdefault(why if is_listed else "for other reasons", []).append(test)
+    return [Gap(some(tests), SKIPPED_BECAUSE + why) for why, tests in by_reason.items()]
 
 
 def _is_titled(test: str, title: str) -> bool:

@@ -48,7 +48,9 @@ def test_the_note_and_the_pages_tell_what_the_evidence_says(project, agent, revi
     # The plan does not name the page, which is a finding.
     docs = [(entry["subject"], entry["label"]) for entry in written["docs"]]
     assert docs == [("docs/a`b.md", "added"), ("docs/a`b.md", "to check")]
-    assert labelled(written["not_verified"]).items() >= {("test_more.py::test_far", "skipped"), ("calc.py", "not run")}
+    assert labelled(written["not_verified"])["calc.py"] == "not run"
+    skips = [entry for entry in written["not_verified"] if "test_far" in str(entry)]
+    assert skips == [{"label": "skipped", "subject": "test_more.py::test_far", "text": "offline", "claim": ""}]
     assert any("of C2's" in gap["text"] and "Policy tries 2" in gap["text"] for gap in written["not_verified"])
     assert written["why"] == [{"label": "requirement", "subject": "", "text": "", "claim": PROSE}]
     assert {"change", "without the change"} <= {

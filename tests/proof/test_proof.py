@@ -71,6 +71,7 @@ def test_each_status_of_a_feature(made, agent):
         {"path": "calc.py", "covered": [[6, 6], [10, 10]], "uncovered": [[14, 14]]}
     ]
     assert any(gap["what"] == "skipped, by test_more.py::test_skipped" for gap in verdict["not_verified"])
+    assert {"what": "test_more.py::test_skipped", "why": "skipped: no network"} in verdict["not_verified"]
 
 
 def test_a_mutant_that_cannot_be_imported_is_no_kill_and_one_that_hangs_is_stopped(made, agent):
@@ -117,6 +118,27 @@ def test_refactors_and_removals(made, agent, kind, old, new, status):
     assert statuses(change.verify(match("calc.py", old, new))) == {"C1": status}
 
 
+def test_a_refactor_is_proven_beside_a_feature_whose_test_cannot_load_on_the_base(project, agent):
+    capabilities = [capability("tidy", kind="refactor"), capability("new", "test_double")]
+    actions = [
+        {"path": "calc.py", "symbol": symbol, "capability": name}
+        for symbol, name in {"add": "tidy", "double": "new"}.items()
+    ]
+    change = agent.open(
+        project(FILES, **PROOF, mutants=1).name, plan={"capabilities": capabilities, "actions": actions}
+    )
+    test = "from calc import double\n\n\ndef test_double():\n    assert double(4) == 8\n\n\ndef test_add"
+    verdict = change.verify(
+        match("calc.py", "a + b", "sum([a, b])"),
+        appended("def double(n):\n    return add(n, n)"),
+        match("test_calc.py", "\n\ndef test_add", test),
+    )
+    assert statuses(verdict) == {"tidy": "proven", "new": "proven"}
+    assert [(one["id"], one["before"]) for one in evidence(change)["tidy"]["tests"]] == [
+        ("test_calc.py::test_add", "passed")
+    ]
+
+
 def test_lines_that_only_a_child_process_runs_are_not_called_uncovered(made, agent):
     test = "import subprocess\nimport sys\n\n\ndef test_tool():\n"
     test += "    assert subprocess.check_output([sys.executable, 'tool.py']) == b'8\\n'\n"
@@ -128,6 +150,8 @@ def test_lines_that_only_a_child_process_runs_are_not_called_uncovered(made, age
 
 SCRIPT = "function grow(n) {\n  return n;\n}\nfunction rest(n) {\n  return n - n;\n}\n"
 SCRIPT_TEST = "\ndescribe('calc', () => {\n  test('it grows', () => {\n    expect(grow(0)).toBe(0);\n  });\n});\n"
+# Recording lines must not take longer with each link of a chain.
+DEEP = f"export const text = 'a'{'.trim()' * 30};\n"
 SCRIPT_EDIT = ("toBe(0);", "toBe(0);\n    expect(grow(5)).toBe(15);")
 TOOLS = {
     "python -m unittest {tests}": (
@@ -140,7 +164,7 @@ TOOLS = {
     ),
     "vitest run --globals": (
         {
-            "calc.ts": SCRIPT.replace("(n)", "(n: number)") + "export { grow, rest };\n",
+            "calc.ts": SCRIPT.replace("(n)", "(n: number)") + DEEP + "export { grow, rest };\n",
             "calc.test.ts": "import { grow } from './calc';" + SCRIPT_TEST,
             "package.json": '{"type": "module"}',
         },
