@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import itertools
 import math
+import os
 import signal
 import statistics
 import time
@@ -16,9 +17,13 @@ from benchmarks.selection_faults import PROJECTS, Bare, Fault, caught_faults, en
 from tests.support.api import Api, Change, modify
 from tests.support.installation import Installation
 
+# The whole suite is timed again after so many faults, so that whatever else the machine does falls on both sides.
+FAULTS_PER_TURN = 4
+
 
 class Outcome(NamedTuple):
     project: str
+    # Of the whole suite's latest run.
     whole_seconds: float
     # The layer that showed the first red result, or "".
     layer: str
@@ -56,7 +61,8 @@ def await_coverage(server: Installation, name: str) -> None:
     jobs = "SELECT repository_id, status FROM verify_trial UNION SELECT repository_id, status FROM verify_recording"
     asked = f"SELECT status FROM ({jobs}) jobs JOIN ledger_repository ON id = repository_id WHERE name = '{name}'"
     while {"queued", "running"} & set(statuses := server.cli("dbshell", "--", "-Atc", asked).stdout.split()):
-        time.sleep(2)
+        # Each look starts Django, which takes processor time from the recording.
+        time.sleep(10)
     assert "passed" in statuses and "incomplete" not in statuses, f"{name}'s trial run and coverage: {statuses}"
 
 
@@ -66,13 +72,14 @@ def measure(server: Installation, agent: Api, name: str, seed: int) -> Iterator[
         register(server, name, root, python)
         bare = Bare(copy, python)
         learned = learn(name, bare)
-        runs = [bare.pytest(*learned.green) for _ in range(2)]
-        assert not any(code for code, _ in runs), f"{name}'s suite fails without any fault"
-        # The first also compiles.
-        whole = min(seconds for _, seconds in runs)
-        floor = bare.pytest("--collect-only", "tests/conftest.py")[1]
-        print(f"{name}: the whole suite takes {whole:.2f} s, and pytest with no test {floor:.2f} s", flush=True)
-        for fault, testmon_seconds in caught_faults(name, bare, learned, seed):
+        # This also compiles.
+        floor = min(bare.pytest("--collect-only", *paths)[1] for paths in ([], ["tests/conftest.py"]))
+        print(f"{name}: pytest with no test takes {floor:.2f} s", flush=True)
+        for number, (fault, testmon_seconds) in enumerate(caught_faults(name, bare, learned, seed)):
+            if number % FAULTS_PER_TURN == 0:
+                code, whole = bare.pytest(*learned.green)
+                assert code == 0, f"{name}'s suite fails without any fault"
+                print(f"{name}: the whole suite takes {whole:.2f} s, at a load of {os.getloadavg()[0]:.1f}", flush=True)
             layer, seconds, named = submit(agent.open(name), fault)
             found = f"{layer or 'MISSED'} {seconds:.2f} s ({named[:80]}); pytest-testmon {testmon_seconds:.2f} s"
             print(f"  {fault.path}:{fault.line} {fault.kind}: {found}", flush=True)
@@ -83,8 +90,9 @@ def report(outcomes: list[Outcome]) -> None:
     # A fault that the checks block never reaches the tests, so it says nothing about their choice.
     tested = [one for one in outcomes if one.layer in ("mapped_tests", "tests", "")]
     print(f"Faults: {len(outcomes)}; blocked before any test: {len(outcomes) - len(tested)}")
-    for name, whole in sorted({(one.project, one.whole_seconds) for one in tested}):
+    for name in sorted({one.project for one in tested}):
         own = [one for one in tested if one.project == name]
+        whole = statistics.median(one.whole_seconds for one in own)
         first_red = statistics.median(one.seconds if one.layer else math.inf for one in own)
         report_ratio(f"{name}, {len(own)} faults, submit to first red", first_red, "the whole suite", whole, 0.2)
         peer = statistics.median(one.testmon_seconds for one in own)

@@ -61,7 +61,8 @@ class Bare(NamedTuple):
         started, timeout = time.perf_counter(), limit * max(os.getloadavg()[0], 1)
         code = None
         with contextlib.suppress(subprocess.TimeoutExpired):
-            quiet = {"stdin": subprocess.DEVNULL, "capture_output": True}
+            # Linux may share the processor by session, and each run in the sandbox has one of its own.
+            quiet = {"stdin": subprocess.DEVNULL, "capture_output": True, "start_new_session": True}
             code = subprocess.run(command, cwd=self.root, env=variables, timeout=timeout, **quiet).returncode
         return code, time.perf_counter() - started
 
