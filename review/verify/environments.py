@@ -26,6 +26,8 @@ from review.verify.wording import some
 
 ECOSYSTEMS = {"pytest": PYTHON, "unittest": PYTHON, "vitest": NODE, "jest": NODE, "go": GO}
 ASIDE = re.compile(r"(^|/)(docs?|examples?|fixtures|testdata)/")
+# How the worker is told of a company's own certificate authority. Proxies and indexes stay out: they hold passwords.
+CERTIFICATES = ("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO")
 # The tree is thrown away, so what was installed into it moves to the environment.
 KEEP_NODE_MODULES = """
 find . -name node_modules -type d -prune | while read -r found; do
@@ -96,8 +98,14 @@ def _environment(evidence: Evidence, setting: SuiteSetting, command: str) -> Too
     def install(folder: Path) -> None:
         evidence.say(f"Installing the dependencies of {setting.name}")
         online = variables(folder) | {"ENVIRONMENT": str(folder), "GOPROXY": given.policy.variables.get("GOPROXY", "")}
+        trusted = {
+            name: Path(os.environ[name]).resolve() for name in CERTIFICATES if os.path.isfile(os.getenv(name, ""))
+        }
         installer = own.varied(
-            places=places, variables=online, writable=[folder], policy=replace(given.policy, network=True)
+            places=[*places, *trusted.values()],
+            variables={name: str(file) for name, file in trusted.items()} | online,
+            writable=[folder],
+            policy=replace(given.policy, network=True),
         )
         lines = [f'{shlex.quote(python.executable)} -m venv "$VIRTUAL_ENV" || exit'] if python else []
         lines += [

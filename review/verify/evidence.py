@@ -56,6 +56,8 @@ class Evidence(Report):
     show: Callable[..., object] = dict
 
     layer: str = ""
+    # Whether the layer leaves a suite out, for a reason that an earlier layer has reported.
+    is_held_up: bool = False
     tests: Tests = field(default_factory=Tests)
     runs: list[dict[str, Any]] = field(default_factory=list)
     # The keys of the findings that must be confirmed before the tests can run.
@@ -84,7 +86,7 @@ class Evidence(Report):
         return altered_manifests(self.base, self.snapshot, self.touched)
 
     def begin(self, layer: str, seconds: int) -> None:
-        self.layer, self.clock.deadline = layer, time.monotonic() + seconds
+        self.layer, self.clock.deadline, self.is_held_up = layer, time.monotonic() + seconds, False
 
     def toolchain(self, python: str = "") -> Toolchain:
         """With the dependencies that the repository has installed, and the policy's interpreter or `python`."""

@@ -1,4 +1,4 @@
-"""Making sure that the tests import the snapshot's code, and not the checkout or an installed copy of it."""
+"""Making sure that commands import the snapshot's code, and not the checkout or an installed copy of it."""
 
 import json
 import posixpath
@@ -7,8 +7,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from patchdiff.canonical import digest_of
+from patchdiff.ledger.snapshots import manifest
 from review.verify.interpreter import Interpreter, source_folders
 from review.verify.sandbox.workspace import CannotRun, Workspace
+from review.verify.toolchain import Toolchain, merged
 
 # Finds where each name would be imported from, without importing it.
 LOCATE = """
@@ -47,6 +49,14 @@ def importable_names(paths: Collection[str], source_roots: Collection[str]) -> d
     return {name: folder for name, folder in names.items() if name.isidentifier()}
 
 
+def variables_for(toolchain: Toolchain, workspace: Workspace, snapshot: str) -> dict[str, str]:
+    """For a command of the policy's, which runs at the root and may start Python."""
+    given, variables = toolchain.surroundings, dict[str, str]()
+    if toolchain.interpreter and (sources := [path for path in manifest(snapshot) if path.endswith(".py")]):
+        variables = import_path(workspace, toolchain.interpreter, given.root, sources, "", toolchain.environment)
+    return merged(given.variables, variables)
+
+
 def import_path(
     workspace: Workspace, interpreter: Interpreter, root: Path, paths: Collection[str], cwd: str, environment: str
 ) -> dict[str, str]:
@@ -69,7 +79,7 @@ def import_path(
         folders = list(dict.fromkeys([*folders, *(names[name] for name in strays)]))
     name, place = next(iter(strays.items()))
     raise CannotRun(
-        f"The tests would import {name} from {place}, and not from the change.",
+        f"Python would import {name} from {place}, and not from the change.",
         "Turn the sandbox on, or install the project with a plain `pip install -e .`.",
     )
 

@@ -98,6 +98,8 @@ def _run_layer(layer: Layer, evidence: Evidence) -> dict[str, Any]:
     if status == Status.PASSED and layer.sandboxed and not has_run and evidence.not_verified[gaps:]:
         # Its tools are absent. That leaves the verdict alone, but is no pass of this layer.
         status = Status.INCOMPLETE
+    if status == Status.PASSED and evidence.is_held_up:
+        status, summary = Status.INCOMPLETE, summary if has_run else "Could not run"
     return {"status": status, "seconds": round(time.monotonic() - started, 2), "summary": summary}
 
 

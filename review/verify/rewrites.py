@@ -18,6 +18,7 @@ from review.checks.finding import Found, Gap
 from review.policy.verification import Formatter, Generator
 from review.verify.attribution import incomplete
 from review.verify.evidence import Evidence
+from review.verify.imports import variables_for
 from review.verify.results import short
 from review.verify.sandbox.workspace import NOT_FOUND, CannotRun
 from review.verify.sources import bytes_at, folders_above, text_at
@@ -72,7 +73,10 @@ def run_rewrites_layer(evidence: Evidence) -> str:
 def _rewritten(evidence: Evidence, kind: str, command: str, side: str = "change") -> Rewritten:
     evidence.say(f"Running the {kind} on the {side}")
     toolchain, snapshot = evidence.toolchain(), evidence.base if side == "base" else evidence.snapshot
-    execution = toolchain.execute(snapshot, WATCHED % command)
+    with toolchain.workspace(snapshot) as workspace:
+        # A generator may be part of the project. A formatter is not, and so is spared the question.
+        variables = variables_for(toolchain, workspace, snapshot) if kind == "generator" else {}
+        execution = workspace.run(toolchain.script(WATCHED % command), variables | {"PATCHDIFF_OUT": workspace.out})
     run = evidence.cite(toolchain.record(kind, snapshot, command, execution), side)
     if execution.exit_code != 0 or not {"before", "after", "written"} <= execution.files.keys():
         why = execution.stopped or f"It exited with {execution.exit_code}.\n{short(run.log[-500:])}"

@@ -8,6 +8,7 @@ from review.verify.attribution import capped, incomplete
 from review.verify.baseline import base_side
 from review.verify.choice import choose_suites
 from review.verify.evidence import Evidence
+from review.verify.imports import variables_for
 from review.verify.results import FAILED, PASSED, UNCOLLECTED, enclosing
 from review.verify.sandbox.workspace import NOT_FOUND, CannotRun
 from review.verify.services import UNREADY, after_set_up, with_services
@@ -58,7 +59,8 @@ def _output(evidence: Evidence, command: str, side: str) -> str:
     toolchain, postgres = with_services(toolchain)
     with toolchain.workspace(snapshot) as workspace:
         script = toolchain.script(after_set_up(with_output_kept(command), toolchain.policy, postgres, workspace.out))
-        execution = workspace.run(script, {"PATCHDIFF_OUT": workspace.out, "PYTHONHASHSEED": "0"})
+        variables = variables_for(toolchain, workspace, snapshot)
+        execution = workspace.run(script, variables | {"PATCHDIFF_OUT": workspace.out, "PYTHONHASHSEED": "0"})
     evidence.cite(toolchain.record("compare", snapshot, command, execution), side)
     if execution.stopped or UNREADY in execution.files or (side == "base" and execution.exit_code in NOT_FOUND):
         why = execution.stopped or execution.log.strip()[-300:]

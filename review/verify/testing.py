@@ -65,6 +65,7 @@ def _in_each_suite(evidence: Evidence, run: Callable[[Evidence, Pair], object]) 
         raise CannotRun(*NO_SUITE)
     for setting in settings:
         if evidence.suites[setting.name].is_broken:
+            evidence.is_held_up = True
             continue
         try:
             if pair := suite_on_each_side(evidence, setting):
@@ -80,6 +81,7 @@ def _in_each_suite(evidence: Evidence, run: Callable[[Evidence, Pair], object]) 
 def suite_on_each_side(evidence: Evidence, setting: SuiteSetting) -> Pair | None:
     """None while the change's dependencies are not installed."""
     if setting.name in evidence.installed and evidence.installed[setting.name] is None:
+        evidence.is_held_up = True
         return None
     on_base = prepare_suite(setting, evidence.toolchain(setting.python), evidence.base)
     installed = evidence.installed.get(setting.name)

@@ -12,7 +12,7 @@ from patchdiff.ledger.snapshots import EMPTY, Entry, derive
 from review.verify.manifests import altered_manifests
 from tests.support.api import codes, create, match
 from tests.support.checkouts import write
-from tests.verify.tools import finding
+from tests.verify.tools import finding, layers
 
 DJANGO = {
     "manage.py": "import os, sys\nfrom django.core.management import execute_from_command_line as run\n"
@@ -76,6 +76,7 @@ def test_new_dependencies_are_installed_apart_once_a_person_confirms_them(projec
             match("requirements.txt", "# None yet", "glaze==2"), create("test_new.py", case + offline)
         )
         assert (verdict["status"], verdict["runs"]) == ("incomplete", [])
+        assert layers(verdict)["tests"] == "incomplete"
         assert "+glaze==2" in finding(verdict, "dependency_change")["message"]
         change.by(reviewer).accept()
         verdict = change.verdict()

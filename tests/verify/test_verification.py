@@ -111,6 +111,14 @@ def test_the_changed_code_is_what_the_tests_import(project, agent, installed, sa
     assert contents(made.root) == before
 
 
+def test_generators_and_comparisons_import_the_changed_code_and_not_an_installed_copy(project, agent):
+    command = "python -c 'import kiln; print(kiln.HEAT)'"
+    policy = {"compare_commands": [command], "generators": [{"sources": ["src/"], "command": f"{command} > heat"}]}
+    made = with_environment(project, lambda root: {"kiln/__init__.py": "HEAT = 900\n"}, test_command="true", **policy)
+    verdict = agent.open(made.name).verify(match("src/kiln/__init__.py", "900", "100"), create("heat", "100\n"))
+    assert codes(verdict) == ["output_differs"]
+
+
 def test_a_copy_that_would_import_the_original_is_incomplete(project, agent):
     made = with_environment(
         project, lambda root: {"kiln.pth": f"import sys; sys.path.insert(0, '{root}/src')"}, sandbox=False
