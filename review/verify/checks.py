@@ -11,6 +11,7 @@ from django.db import InterfaceError, OperationalError
 from index.answers.memory import answers_of
 from index.queries.search import search
 from index.store.view import Index, index_of, query
+from patchdiff.ledger.blobs import read_blobs
 from patchdiff.ledger.overlays import ChangedFile, changed_files, freeze
 from patchdiff.wording import counted
 from review.ambiguities.references import keep_references
@@ -29,6 +30,7 @@ from review.verify.evidence import Evidence
 
 T = TypeVar("T")
 MAX_HITS = 500
+FILES_IN_A_BUDGET = 100
 
 
 def with_view(
@@ -52,6 +54,7 @@ def with_view(
         )
         for file in files
     ]
+    _read_contents(files, changed)
     view = ChangeView(
         before=before,
         after=after,
@@ -68,9 +71,27 @@ def with_view(
     return query(lambda _: query(lambda _: work(view))(second))(first)
 
 
+def _read_contents(files: list[ChangedFile], changed: list[FileChange]) -> None:
+    """Together, since one by one they take four round trips a file."""
+    sides = [
+        (version, entry.blob)
+        for file, change in zip(files, changed, strict=True)
+        for version, entry in ((change.old, file.before), (change.new, file.after))
+        if entry and version.is_file
+    ]
+    contents = dict(read_blobs(blob for _, blob in sides))
+    for version, blob in sides:
+        version.content = contents[blob] or b""
+
+
 def _search(index: Index, text: str) -> Hits:
     hits = search(index, text, limit=MAX_HITS)
     return Hits([(hit.path, hit.line, hit.text) for hit in hits.found], hits.cut)
+
+
+def budgets_for(files: list[ChangedFile]) -> int:
+    """Every file is parsed and resolved, so one budget for all sizes would leave each large change unchecked."""
+    return max(math.ceil(len(files) / FILES_IN_A_BUDGET), 1)
 
 
 def check(change: ChangeView) -> Checked:
@@ -97,7 +118,7 @@ def check_draft(change: Change) -> Checked:
     """The change as it stands, whatever its state."""
     with locked(change):
         base, snapshot, files = change.overlay.base, freeze(change.overlay), changed_files(change.overlay)
-    deadline = time.monotonic() + policy_from(change.repository.policy).checks_seconds
+    deadline = time.monotonic() + policy_from(change.repository.policy).checks_seconds * budgets_for(files)
     return check_state(change, base, snapshot, files, declared_plan(change), deadline)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from review.policy import Policy
 from review.proof.layer import run_proof_layer
-from review.verify.checks import run_checks
+from review.verify.checks import budgets_for, run_checks
 from review.verify.environments import run_dependencies_layer
 from review.verify.evidence import Evidence
 from review.verify.linting import linter_tasks, run_linters_layer
@@ -23,10 +23,22 @@ class Layer(NamedTuple):
     applies: Callable[[Evidence], object] = lambda evidence: True
     # Whether it runs the repository's code, and so waits for one of the worker's slots.
     sandboxed: bool = True
+    # How many times `seconds` this change gets.
+    budgets: Callable[[Evidence], int] = lambda evidence: 1
+
+    def budget(self, evidence: Evidence) -> int:
+        return self.seconds(evidence.policy) * self.budgets(evidence)
 
 
 LAYERS = (
-    Layer("checks", "Checks", run_checks, lambda policy: policy.checks_seconds, sandboxed=False),
+    Layer(
+        "checks",
+        "Checks",
+        run_checks,
+        lambda policy: policy.checks_seconds,
+        sandboxed=False,
+        budgets=lambda evidence: budgets_for(evidence.files),
+    ),
     Layer(
         "dependencies",
         "Dependencies",

@@ -86,13 +86,13 @@ def _applies(layer: Layer, evidence: Evidence) -> bool:
 
 
 def _waiting(layer: Layer, evidence: Evidence) -> dict[str, Any]:
-    named = {"name": layer.name, "title": layer.title, "budget_seconds": layer.seconds(evidence.policy)}
+    named = {"name": layer.name, "title": layer.title, "budget_seconds": layer.budget(evidence)}
     return named | {"status": Status.QUEUED, "seconds": None, "summary": ""}
 
 
 def _run_layer(layer: Layer, evidence: Evidence) -> dict[str, Any]:
     started, findings, gaps = time.monotonic(), len(evidence.findings), len(evidence.not_verified)
-    evidence.begin(layer.name, layer.seconds(evidence.policy))
+    evidence.begin(layer.name, layer.budget(evidence))
     summary = attempt(layer.run, evidence, f"the {layer.title.lower()}")
     status, has_run = evidence.status(findings), any(run["layer"] == layer.name for run in evidence.runs)
     if status == Status.PASSED and layer.sandboxed and not has_run and evidence.not_verified[gaps:]:
