@@ -99,7 +99,7 @@ def _environment(evidence: Evidence, setting: SuiteSetting, command: str) -> Too
         evidence.say(f"Installing the dependencies of {setting.name}")
         online = variables(folder) | {"ENVIRONMENT": str(folder), "GOPROXY": given.policy.variables.get("GOPROXY", "")}
         trusted = {
-            name: Path(os.environ[name]).resolve() for name in CERTIFICATES if os.path.isfile(os.getenv(name, ""))
+            name: Path(os.environ[name]).resolve() for name in CERTIFICATES if Path(os.getenv(name, "")).is_file()
         }
         installer = own.varied(
             places=[*places, *trusted.values()],
