@@ -85,7 +85,7 @@ class _Testing:
 
 def reach_of(view: ChangeView, repository: Repository, before: Index, after: Index) -> Reach:
     """Stops at the view's deadline, and counts what it did not come to."""
-    definitions = [changed for file in view.files for changed in _outermost(file.definitions)]
+    definitions = [changed for file in view.files for changed in outermost(file.definitions)]
     wanted = [changed for changed in definitions if changed.file.provenance != "test"]
     order = ("removed", "signature changed", "changed", "added")
     wanted.sort(key=lambda changed: order.index(_status(changed)))
@@ -109,7 +109,7 @@ def _status(changed: ChangedDefinition) -> str:
     return "signature changed" if is_function and changed.old.signature != changed.new.signature else "changed"
 
 
-def _outermost(definitions: list[ChangedDefinition]) -> list[ChangedDefinition]:
+def outermost(definitions: list[ChangedDefinition]) -> list[ChangedDefinition]:
     """A function, and what is added or removed whole, stands for all inside it. A class yields to its members."""
     named = {changed.either.qualified: changed for changed in definitions}
 

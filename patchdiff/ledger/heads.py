@@ -22,6 +22,8 @@ class Heads(OverlayTree):
     def __init__(self, overlay: Overlay, base: str, paths: Collection[str], *, reset: bool, lock: bool) -> None:
         super().__init__(base, [])
         self.overlay, self.reset, self.lock = overlay, reset, lock
+        # For vetoes: see `Proposal.writer`.
+        self.writer: int | None = None
         self.heads: dict[str, Head] = {}
         self._asked: set[str] = set()
         self._lookups = 0

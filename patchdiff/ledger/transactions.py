@@ -40,6 +40,8 @@ class Proposal:
     # Either stands in place of `operations`: the transaction to take back, or a bundle's `snapshot` and `groups`.
     undo: int | None = None
     bundle: dict[str, Any] | None = None
+    # The account that wrote the operations itself. None for those that the server made, even at someone's request.
+    writer: int | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,7 @@ def speculate(overlay: Overlay, proposal: Proposal, *, locking: bool = False) ->
         operations = read_operations(lowered)
         paths = {path for operation in operations for path in (operation.path, operation.to) if path}
         tree = Heads(overlay, base, paths, reset=proposal.reset, lock=locking)
+        tree.writer = proposal.writer
         outcome = apply(tree, operations, tree.versions)
         for veto in settings.PATCHDIFF_VETOES:
             import_string(veto)(tree, outcome)
@@ -167,7 +170,8 @@ def _new_entry(actor: Actor | None, overlay: Overlay, proposal: Proposal) -> Tra
 def _payload(proposal: Proposal, operations: list[Any]) -> dict[str, Any]:
     # The salt gives each entry a blob of its own, so that purging one takes no other's with it.
     payload = {"operations": operations, "reset": proposal.reset, "salt": secrets.token_hex(16)}
-    return payload | {name: value for name in ("base_commit", "undo", "bundle") if (value := getattr(proposal, name))}
+    optional = ("base", "base_commit", "undo", "bundle")
+    return payload | {name: value for name in optional if (value := getattr(proposal, name))}
 
 
 def _key_conflict(earlier: Transaction) -> Conflict:

@@ -14,9 +14,12 @@ from patchdiff.accounts.authentication import actor_of
 from patchdiff.web.rest import Paging, Shape, list_of, page_of, read, wait_until
 from review.api.ambiguities import Ambiguity, ambiguity_json
 from review.api.changes import Blocker
+from review.api.verifier import Hypothesis
 from review.changes.models import Change
 from review.changes.queries import change_numbered
 from review.changes.revisions import shown_revision
+from review.context.hypotheses import hypothesis_json
+from review.context.queries import hypotheses_of
 from review.conversation import actions, models
 from review.conversation.feedback import VERDICTS, last_own_event, news_after
 from review.conversation.markdown import suggestions_in
@@ -114,6 +117,7 @@ class Feedback(Shape):
     reviews = SentReview(many=True, help_text="The new ones.")
     threads = Thread(many=True, help_text="Every unresolved one, and any other with news.")
     answers = Ambiguity(many=True, help_text="The questions and references that were newly answered.")
+    hypotheses = Hypothesis(many=True, help_text="What verifiers' tests showed of the latest revision.")
 
 
 def threads_json(change: Change, threads: Iterable[models.Thread]) -> list[dict[str, Any]]:
@@ -238,6 +242,10 @@ def feedback(request: Request, id: int) -> Response:
                 | {name: event.data.get(name) for name in ("verdict", "revision", "message")}
                 for event in news
                 if event.kind in VERDICTS
+            ],
+            "hypotheses": [
+                hypothesis_json(one)
+                for one in hypotheses_of(change).filter(revision=change.revision).exclude(result="")
             ],
             "answers": [ambiguity_json(row) for row in change.ambiguities.filter(pk__in=answered).order_by("pk")],
             "threads": threads_json(

@@ -19,6 +19,8 @@ from patchdiff.ledger.overlays import read_target, target_with_id
 from patchdiff.web.rest import Shape, read
 from review.changes.queries import change_numbered
 from review.changes.revisions import git_diff
+from review.context.readings import lines_within, note_read
+from review.context.sources import lines_of
 
 MAX_CHARACTERS = 1_000_000
 
@@ -86,6 +88,7 @@ def read_file(request: Request, id: int) -> Response:
         lengths = [len(line) for line in split_lines(text)]
         start, end = max(start, sum(lengths[: query.get("start_line", 1) - 1])), sum(lengths[: query.get("end_line")])
     end = max(start, min(end, start + min(query["length"], MAX_CHARACTERS)))
+    note_read(actor_of(request), overlay, target, file.content, lines_within(text, start, end))
     return Response(
         {
             "target_file_id": target.pk,
@@ -110,7 +113,8 @@ def read_file(request: Request, id: int) -> Response:
 def read_raw(request: Request, id: int) -> HttpResponse:
     """The file's exact bytes."""
     query, overlay = read(TargetQuery, request.query_params), change_numbered(actor_of(request), id).overlay
-    _, file = read_target(overlay, named_path(overlay, query))
+    target, file = read_target(overlay, named_path(overlay, query))
+    note_read(actor_of(request), overlay, target, file.content, [(1, len(lines_of(file.content) or " "))])
     return HttpResponse(file.content, content_type="application/octet-stream")
 
 

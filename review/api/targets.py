@@ -2,6 +2,7 @@
 
 import base64
 import uuid
+from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -20,6 +21,7 @@ from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, rea
 from review.api.files import TargetQuery, named_path, path_with_id, target_not_found
 from review.api.transactions import ANSWERS, MovedTarget, Sending, send, targets_json
 from review.changes.queries import change_numbered, visible_changes
+from review.context.readings import Served, lines_within, note_read, note_served
 
 
 class Target(MovedTarget):
@@ -127,7 +129,17 @@ def find_occurrences(request: Request, id: int) -> Response:
     query, overlay = read(OccurrenceQuery, request.query_params), change_numbered(actor_of(request), id).overlay
     target, file = read_target(overlay, named_path(overlay, query))
     options = {name: query[name] for name in ("text", "context_chars", "start_occurrence", "max_results")}
-    return Response(targets_json([target])[0] | observed.find_occurrences(target.path, file.content, **options))
+    found = observed.find_occurrences(target.path, file.content, **options)
+    shown = [_lines_around(place, query["text"]) for place in found["results"]]
+    note_read(actor_of(request), overlay, target, file.content, shown)
+    return Response(targets_json([target])[0] | found)
+
+
+def _lines_around(place: dict[str, Any], text: str) -> tuple[int, int]:
+    """Those of the match, and the whole lines of its context."""
+    last = place["line"] + text[:-1].count("\n")
+    below = (text[-1] + place["after"]).count("\n")
+    return place["line"] - max(place["before"].count("\n") - 1, 0), last + max(below - 1, 0)
 
 
 @extend_schema(request=NewObservation, responses={201: Observation})
@@ -136,6 +148,9 @@ def observe_scopes(request: Request, id: int) -> Response:
     """Read several disjoint scopes of one version, for a bundle to edit."""
     body, overlay = read(NewObservation, request.data), change_numbered(actor_of(request), id).overlay
     observation, scopes = observe(overlay, named_path(overlay, body), body["selections"])
+    shown = [(scope["line"], scope["end_line"]) for scope in scopes]
+    moved_from = target_at(overlay, observation.path).moved_from if observation.version else ""
+    note_served(actor_of(request), overlay, [Served(observation.path, observation.blob, shown, moved_from)])
     answer = {
         "observation_bundle_id": observation.pk,
         "target_file_id": target_id(overlay, observation.path),
@@ -167,6 +182,10 @@ def replay(request: Request, id: int) -> Response:
         read_target(overlay, target.path)
     version, file, transactions, purged = replay_target(target, query.get("version", target.version))
     view = text_view(file.content) if file else None
+    if file and view:
+        whole = lines_within(view.text, 0, len(view.text))
+        served = Served(target.path, sha256_of(file.content), whole, target.moved_from, file.content)
+        note_served(actor_of(request), overlay, [served])
     return Response(
         {
             "target_file_id": target.pk,

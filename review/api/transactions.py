@@ -105,6 +105,7 @@ def send(request: Request, id: int, fields: dict[str, Any]) -> Response:
     actor = actor_of(request)
     change = change_numbered(actor, id)
     is_preview, hooks = fields.pop("preview"), fields.pop("hooks", None)
+    fields["writer"] = None if "undo" in fields else actor.account.pk
     if is_preview:
         seen = preview(change.overlay, Proposal(**fields), hooks)
         answer = {"preview": True, "files": targets_json(seen.targets), "warnings": seen.warnings, "hooks": seen.hooks}

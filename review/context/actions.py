@@ -18,11 +18,13 @@ from review.ambiguities.queries import open_ambiguities
 from review.changes.models import Change
 from review.changes.states import MOVES, require_state
 from review.context.foreign import contracts_in
+from review.context.hypotheses import submitted_revision
 from review.context.manifests import Wanted, build_manifest
 from review.context.models import Kind, Receipt
 from review.context.packs import FOREIGN_SHARE, Order, Payload, build_pack
 from review.context.readings import Served, note_served
 from review.context.seeds import Doubt
+from review.context.verifier import build_verifier_pack
 
 MAX_QUESTIONS = 20
 RECEIPT_KEPT = "receipt_kept"
@@ -59,6 +61,13 @@ def serve_manifest(actor: Actor, place: Place, files: Sequence[Wanted], **option
     index = place.current_index()
     payload = build_manifest(index, files, **options)
     return payload, _served(actor, place, Kind.MANIFEST, payload, index.snapshot, place.commit())
+
+
+def serve_verifier_pack(actor: Actor, change: Change, budget: int, paths: Sequence[str]) -> tuple[Payload, Receipt]:
+    revision = submitted_revision(change, "verify")
+    payload = build_verifier_pack(revision, budget, paths)
+    document = payload.receipt | {"snapshot": revision.snapshot, "base_commit": change.overlay.base_commit}
+    return payload, keep_receipt(actor, Place(change.repository, change), Kind.VERIFIER_PACK, document)
 
 
 def _served(actor: Actor, place: Place, kind: Kind, payload: Payload, snapshot: str, commit: str) -> Receipt:

@@ -55,14 +55,14 @@ def _is_configuration(path: str) -> bool:
 
 
 class Layers:
-    def __init__(self, repository: Repository, sheet: Sheet, ranking: Ranking) -> None:
+    def __init__(self, repository: Repository, sheet: Sheet, ranking: Ranking, focus: int = FOCUS) -> None:
         self.repository, self.sheet, self.ranking = repository, sheet, ranking
         self.index, self.lines = sheet.sources.index, sheet.sources.lines
         least = LEAST_SHARE * min(ranking.seeds[0].score, 2) if ranking.seeds else 0
         seeds = [seed for seed in ranking.seeds if seed.score >= least]
         self.settings = [seed for seed in seeds if _is_configuration(seed.unit.path)]
         self.code, self.copies = self._distinct([seed for seed in seeds if not _is_configuration(seed.unit.path)])
-        self.focus = [seed for seed in self.code if seed.unit.number and seed.score >= self.code[0].score / 2][:FOCUS]
+        self.focus = [seed for seed in self.code if seed.unit.number and seed.score >= self.code[0].score / 2][:focus]
 
     def _distinct(self, seeds: list[Seed]) -> tuple[list[Seed], list[tuple[Symbol, Symbol]]]:
         """Of equal functions only the first is shown. The others are each paired with it."""

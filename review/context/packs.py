@@ -136,10 +136,10 @@ def build_pack(
     _add_history(prose, layers, commit, quotas["history"])
     for layer in LAYERS[:-1]:
         if quotas[layer]:
-            _fill(sheet, getattr(layers, layer)(), quotas[layer])
+            fill(sheet, getattr(layers, layer)(), quotas[layer])
     # What one layer leaves goes to the others.
     for layer in () if is_outline else ("definitions", "tests", "call_sites"):
-        _fill(sheet, getattr(layers, layer)(), left() - reserved)
+        fill(sheet, getattr(layers, layer)(), left() - reserved)
     remark("Not shown", [*_gaps_in_knowledge(layers), *layers.remarks()])
     before = [prose.texts.pop(title, "") for title in ("Where to start", "Lessons of this repository")]
     after = [*(other.text for other in foreign), *(text for _, text in sorted(prose.texts.items(), reverse=True))]
@@ -184,7 +184,7 @@ def _add_required(layers: Layers, asked: list[tuple[str, list[Symbol]]], paths: 
         yield Part(name, sheet.used.total() - before)
 
 
-def _fill(sheet: Sheet, offers: Iterable[Forms], room: int) -> None:
+def fill(sheet: Sheet, offers: Iterable[Forms], room: int) -> None:
     limit, misses = sheet.used.total() + room, 0
     for forms in offers:
         misses += not any(sheet.add(piece, limit - sheet.used.total()) for piece in forms)

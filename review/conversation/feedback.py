@@ -8,15 +8,32 @@ from patchdiff.trail.models import Event
 from review.changes.models import CLOSED, Change, State
 
 VERDICTS = ("reviewed", "plan_reviewed")
-SAID = (*VERDICTS, "commented", "thread_reopened", "suggestion_applied", "change_resumed", "ambiguity_answered")
+SAID = (
+    *VERDICTS,
+    "commented",
+    "thread_reopened",
+    "suggestion_applied",
+    "change_resumed",
+    "ambiguity_answered",
+    "hypothesis_tested",
+)
 STATES_TO_HEAR_OF = (State.NEEDS_WORK, State.APPROVED, *CLOSED)
 
 
 def last_own_event(actor: Actor, change: Change) -> int:
-    return events_of_change(change.pk).filter(actor=actor.name).aggregate(last=Max("number"))["last"] or 0
+    # To take a pack is not to have heard what others said.
+    own = events_of_change(change.pk).filter(actor=actor.name).exclude(kind="receipt_kept")
+    return own.aggregate(last=Max("number"))["last"] or 0
 
 
 def news_after(actor: Actor, change: Change, number: int) -> list[Event]:
     events = events_of_change(change.pk).filter(number__gt=number, kind__in=[*SAID, "state_changed"])
     others = events.exclude(actor=actor.name)
-    return [event for event in others if event.kind in SAID or event.data["state"] in STATES_TO_HEAR_OF]
+    return [event for event in others if _is_news(event)]
+
+
+def _is_news(event: Event) -> bool:
+    """A hypothesis that its test did not confirm is only an opinion, and gives the author nothing to answer."""
+    if event.kind == "hypothesis_tested":
+        return bool(event.data["result"] == "confirmed")
+    return event.kind in SAID or event.data["state"] in STATES_TO_HEAR_OF

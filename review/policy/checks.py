@@ -48,6 +48,9 @@ class ChecksPolicy:
         (), "Made-up credentials", "Paths where a credential is no finding, such as test keys.", check=_spec
     )
     refuse_outside_plan: bool = setting(False, "Keep to the plan", "Refuse edits outside a declared plan at once.")
+    refuse_unread_edits: bool = setting(
+        False, "Read before editing", "Refuse an edit to lines that the server never served to its writer."
+    )
     public_signature: Literal["note", "confirm", "block"] = setting(
         "confirm", "Public signatures", "The severity of a breaking change without a migration note."
     )
