@@ -26,6 +26,8 @@ CLIENT_COMMANDS = {
     "resume": ("memory", "Print where a change stands, to take it over."),
     "dead-end": ("memory", "Record an approach that failed."),
     "lessons": ("memory", "Read or add a repository's lessons."),
+    "context": ("context", "Print the code that a task needs, with a receipt."),
+    "hypothesis": ("context", "As a second agent, have a suspicion about a change tested."),
     "index": ("index", "Look up definitions, callers and tests."),
     "review": ("conversation", "Approve or reject a change, or send it back."),
     "answer": ("conversation", "Answer an agent's question."),

@@ -170,6 +170,7 @@ CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + 2
 CELERY_IMPORTS = [
     "patchdiff.ledger.tasks",
     "review.audit.tasks",
+    "review.context.tasks",
     "review.publish.tasks",
     "review.github.tasks",
     "review.notices.tasks",
@@ -191,7 +192,11 @@ PATCHDIFF_SWEEPS = [
 PATCHDIFF_SWEEP_SECONDS = 2
 PATCHDIFF_FETCH_SECONDS = environment.whole_number("PATCHDIFF_FETCH_SECONDS") or 30
 # Each is given the tree and the outcome of a transaction or preview, and may raise a Refusal.
-PATCHDIFF_VETOES = ["review.fixes.vetoes.refuse_by_policy", "review.memory.claims.veto_claimed"]
+PATCHDIFF_VETOES = [
+    "review.fixes.vetoes.refuse_by_policy",
+    "review.memory.claims.veto_claimed",
+    "review.context.vetoes.refuse_unread",
+]
 # A change is compacted after so many checkpoints; with 0, never.
 PATCHDIFF_COMPACT_AFTER = int(os.environ.get("PATCHDIFF_COMPACT_AFTER") or 10)
 # GitHub and mail have no default address: neither is called until the operator names it.

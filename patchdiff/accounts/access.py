@@ -14,7 +14,7 @@ EDITING_ROUTES = re.compile(
     r"api/v1/repos/<[^/]+>/(changes|context|manifests|plan/draft)"
     r"|api/v1/(repos|changes)/<[^/]+>/connections"
     r"|api/v1/changes/<[^/]+>/(transactions(/<[^/]+>/undo)?|observations|bundles|checkpoints|fixes|test-runs"
-    r"|context|manifests|receipts"
+    r"|context|manifests|receipts|hypotheses"
     r"|plan/draft|dead-ends|ambiguities|threads(/<[^/]+>/comments)?|comments/<[^/]+>(/apply)?)"
 )
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from patchdiff.client.connection import Connection, connect
+from patchdiff.client.context import hypothesis_lines
 from patchdiff.client.output import EXIT_CODES, indented, reports, say, say_json, verification_text, words
 
 LONGEST_POLL = 60
@@ -54,6 +55,8 @@ def feedback_text(change_id: int, feedback: dict[str, Any]) -> str:
         lines += ["", f"{review['reviewer']}: {verdict}", *indented(review["message"])]
     for item in feedback["answers"]:
         lines += ["", *_answer_lines(item)]
+    for found in feedback["hypotheses"]:
+        lines += ["", *hypothesis_lines(found)]
     for thread in feedback["threads"]:
         lines += ["", *thread_lines(thread)]
     return "\n".join(lines)

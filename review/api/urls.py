@@ -22,6 +22,7 @@ from review.api import (
     targets,
     transactions,
     verification,
+    verifier,
 )
 
 urlpatterns = [
@@ -58,6 +59,9 @@ urlpatterns = [
     path("changes/<int:id>/context", context.pack_of_change),
     path("changes/<int:id>/manifests", context.manifest_of_change),
     path("changes/<int:id>/receipts", context.receipts),
+    path("changes/<int:id>/unseen", verifier.show_unseen),
+    path("changes/<int:id>/verifier-pack", verifier.verifier_pack),
+    path("changes/<int:id>/hypotheses", verifier.hypotheses),
     path("changes/<int:id>/resume", memory.resume),
     path("changes/<int:id>/dead-ends", memory.dead_ends),
     path("changes/<int:id>/claims", memory.list_claims),

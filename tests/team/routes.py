@@ -34,7 +34,7 @@ ROLES = {
         POST api/v1/changes/*/transactions; POST api/v1/changes/*/transactions/*/undo; POST api/v1/changes/*/fixes
         POST api/v1/changes/*/observations; POST api/v1/changes/*/bundles; POST api/v1/changes/*/checkpoints
         POST api/v1/changes/*/test-runs; POST api/v1/changes/*/dead-ends; POST api/v1/changes/*/ambiguities
-        POST api/v1/repos/*/context; POST api/v1/repos/*/manifests
+        POST api/v1/changes/*/hypotheses; POST api/v1/repos/*/context; POST api/v1/repos/*/manifests
         POST api/v1/changes/*/context; POST api/v1/changes/*/manifests; POST api/v1/changes/*/receipts
         POST api/v1/repos/*/connections; POST api/v1/changes/*/connections
         POST api/v1/changes/*/threads; POST api/v1/changes/*/threads/*/comments
