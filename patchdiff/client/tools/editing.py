@@ -13,7 +13,7 @@ WAIT = integer(f"Seconds; default {replies.WAIT_SECONDS}.", minimum=0)
 OFFSET = integer(minimum=0)
 MAX_PLANNED = 100
 OPERATION = record(
-    op=choice(*(op for op in FIELDS if op not in ("span", "patch")), description="Default: match."),
+    op=choice(*(op for op in FIELDS if op not in ("span", "patch")), description="Optional with `match`."),
     path=text(),
     expected_target_version=integer("The file's `version`. Not for a new file."),
     match=text("Exact text that occurs once."),
@@ -117,7 +117,7 @@ def edit(session: Session, change: int | None = None, new_change: bool = False, 
     if ways[0] in ("operations", "patch"):
         if "intent" not in fields:
             raise invalid("`intent` is missing.", "Say in one line why you make this edit.", argument="intent")
-        reply = replies.filled(session.work_in(change, new=new_change))
+        reply = replies.filled(session.work_in(change, new=new_change, move_on=False))
         operations = [_operation(session, reply["change"], item) for item in fields.pop("operations", ())]
         operations += [{"op": "patch", "text": fields.pop("patch")}] if "patch" in fields else []
         return _edited(reply, session.post(reply["change"], "/transactions", operations=operations, **fields))
@@ -133,7 +133,9 @@ def edit(session: Session, change: int | None = None, new_change: bool = False, 
 
 def _operation(session: Session, change: int, item: Json) -> Json:
     path = {"path": session.relative(change, item["path"])} if "path" in item else {}
-    return {"op": "match"} | item | path
+    # Replies call it `version`, and so models do too.
+    guard = {"expected_target_version": item.pop("version")} if "version" in item else {}
+    return ({"op": "match"} if "match" in item else {}) | guard | item | path
 
 
 def _edited(reply: Json, done: Json) -> Json:

@@ -98,7 +98,7 @@ def wait(
     reply["reviews"] = replies.clipped([replies.filled(review) for review in heard["reviews"]], 8000)
     if is_due and not heard["reviews"]:
         reply["reviews"] = replies.clipped(session.get(change, "/resume")["messages"], 8000)
-    reply |= replies.page("hypotheses", heard.get("hypotheses", []), replies.hypothesis, offset, MORE)
+    reply |= replies.page("hypotheses", heard["hypotheses"], replies.hypothesis, offset, MORE)
     reply |= replies.page("answers", heard["answers"], replies.question, offset, MORE)
     reply |= replies.page("threads", heard["threads"], replies.thread, offset, MORE)
     if before["revision"] and heard["state"] not in ("draft", *CLOSED):
@@ -165,6 +165,8 @@ def resume(session: Session, change: int | None = None, list: bool = False, offs
     change, rest = int(current["id"]), "call again with offset={}"
     session.join(change)
     told = session.get(change, "/resume")
+    if told["requirement"].startswith(told["title"]):
+        told["goal"] = told["requirement"]
     reply = {"change": change} | replies.clipped(replies.pick(told, "state url goal next_action"), 10_000)
     reply |= versions(told["files"]) | plan_standing(told["plan"])
     if not told["plan"]["derived"]:

@@ -134,11 +134,24 @@ def read(
     reply = replies.filled(session.work_in(change, join=False))
     change = int(reply["change"])
     path, symbol = (session.relative(change, path), symbol) if path else _file_of(session, change, symbol)
-    if show == "outline":
-        return reply | _outline(session, change, path, offset or 0)
-    if symbol and not lines:
-        lines = _lines_of(session, change, path, symbol)
-    return reply | _lines(session, change, path, offset, **lines)
+    try:
+        if show == "outline":
+            return reply | _outline(session, change, path, offset or 0)
+        if symbol and not lines:
+            lines = _lines_of(session, change, path, symbol)
+        return reply | _lines(session, change, path, offset, **lines)
+    except Refusal as refusal:
+        if refusal.code == "path_absent" and (near := _paths_near(session, change, path)):
+            refusal.details["near"], refusal.next_action = near, f"Did you mean one of `near`? {refusal.next_action}"
+        raise
+
+
+def _paths_near(session: Session, change: int, path: str) -> list[str]:
+    """A folder's content, or paths that are spelt alike."""
+    try:
+        return [row["path"] for row in _ask_index(session, session.current(change), "files", path=path)["results"]]
+    except Refusal as refusal:
+        return list(refusal.details.get("near", ()))
 
 
 def _part(whole: str, start: int) -> Json:
@@ -210,9 +223,8 @@ def _lines(
 @tool(
     """Start a task here if you do not yet know the place. From its requirement you get the definitions, callers,
     tests and contracts that matter, within a token budget. The requirement is kept for the reviewer.""",
-    "requirement",
     read_only=True,
-    requirement=text("The task in full, with its names and error messages."),
+    requirement=text("The task in full, with its names and error messages. Default: the change's."),
     budget_tokens=BUDGET,
     stage=choice("full", "outline", description="`outline` is cheaper: then ask again with `symbols`."),
     symbols=many(text(), "Must be included."),
@@ -224,7 +236,7 @@ def _lines(
     new_change=NEW_CHANGE,
 )
 def context(
-    session: Session, requirement: str, change: int | None = None, new_change: bool = False, **rest: Any
+    session: Session, requirement: str = "", change: int | None = None, new_change: bool = False, **rest: Any
 ) -> Json:
     reply = session.work_in(change, join=False, new=new_change, title=requirement, requirement=requirement)
     # Before the pack, so that an edit in between makes a guard stale rather than falsely fresh.

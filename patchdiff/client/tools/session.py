@@ -66,9 +66,19 @@ class Session:
         self.connection.post(f"/changes/{change}/connections", key=self.key)
 
     def work_in(
-        self, named: int | None = None, *, join: bool = True, new: bool = False, title: str = "", requirement: str = ""
+        self,
+        named: int | None = None,
+        *,
+        join: bool = True,
+        new: bool = False,
+        move_on: bool = True,
+        title: str = "",
+        requirement: str = "",
     ) -> Json:
-        """The change for a call that may be the first, as the fields with which its reply begins."""
+        """The change for a call that may be the first, as the fields with which its reply begins.
+
+        An edit must not `move_on` from a closed change: its versions were read there, and mean nothing in another.
+        """
         if named and not new:
             if join:
                 self.join(named)
@@ -77,6 +87,9 @@ class Session:
             return {"change": self.change()}
         current = None if new else self.current()
         is_open = current is not None and current["state"] not in CLOSED
+        if current and not (is_open or move_on):
+            advice = "For further work, read the files again, which opens a new change."
+            raise Conflict("change_closed", f"Change {current['id']} is {current['state']}.", advice)
         if current and is_open and not (title or requirement):
             return {"change": current["id"]}
         route = self.in_repository("connections", current["repository"] if current and is_open else "")
