@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from index.store.rows import MAX_SOURCE_BYTES
+from index.store.parse import MAX_SOURCE_BYTES
 from index.store.view import Index
 from patchdiff.credentials import redacted
 from patchdiff.edits.files import EXECUTABLE, REGULAR
