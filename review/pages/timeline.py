@@ -35,6 +35,8 @@ SENTENCES = {
     "plan_reviewed/approve": "approved plan {version}",
     "plan_reviewed/request_changes": "sent plan {version} back",
     "dead_end_recorded": "ruled out: {what}",
+    "hypothesis_attached": "attached a hypothesis on revision {revision}",
+    "hypothesis_tested": "ran the test of a hypothesis on revision {revision}: {result}",
     "change_stopped": "stopped the change after {failures} failures on {code}",
     "change_resumed": "resumed the change",
     "publication_refused": "could not publish ({code})",
