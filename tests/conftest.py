@@ -103,6 +103,8 @@ def project(server, tmp_path):
             "flaky_reruns": 1,
             "proof": False,
         } | policy
+        # Our own environment's pytest plugins would take seven eighths of each run in the sandbox.
+        policy["variables"] = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | policy.get("variables", {})
         return Project(name, root, register(root, name, policy, OPERATOR))
 
     return make
