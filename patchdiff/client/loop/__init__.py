@@ -1,0 +1,1 @@
+"""The built-in agent loop, and its gates as commands of their own."""
