@@ -19,6 +19,9 @@ from review.changes.models import Change
 from review.demo.changes import CHANGES, DemoChange
 from review.repositories import add_repository
 
+# The shop borrows our interpreter, and needs none of the pytest plugins that come with it.
+POLICY = {"python": sys.executable, "variables": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}}
+
 
 class Command(ServerCommand):
     help = "Add the demo's shop to a running server, and send it the changes that it does not have yet."
@@ -31,7 +34,7 @@ class Command(ServerCommand):
         if not (root / ".git").exists():
             _create_shop(root)
         repository = Repository.objects.filter(path=str(root)).first()
-        repository = repository or add_repository(root, free_name(root), {"python": sys.executable}, OPERATOR)
+        repository = repository or add_repository(root, free_name(root), POLICY, OPERATOR)
         sent = set(Change.objects.filter(overlay__repository=repository).values_list("title", flat=True))
         if unsent := [change for change in CHANGES if change.title not in sent]:
             agent = Connection(local_settings()["url"], create_token("demo-agent", Role.AGENT, repository, OPERATOR))
