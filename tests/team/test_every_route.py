@@ -39,6 +39,8 @@ BODIES = {
     r"purges$": {"secret": "never-written-anywhere", "reason": "Test", "preview": True},
     r"team/invitations$": {"name": "newcomer", "role": "reviewer", "repo": "{name}"},
     r"team/tokens$": {"role": "agent", "agent": "new-agent", "repo": "{name}"},
+    r"tasks$": {"requirement": "Do it", "endpoint": "none"},
+    r"tasks/new$": {"requirement": "Do it", "endpoint": "none", "repo": "{name}"},
     r"owner$": {"owner": "{name}-lead"},
 }
 
