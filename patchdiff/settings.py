@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "review.conversation",
     "review.decisions",
     "review.github",
+    "review.loop",
     "review.memory",
     "review.notices",
     "review.plans",
@@ -165,14 +166,17 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 # How many runs a worker has in the sandbox at once.
 PATCHDIFF_RUNS = max(int(os.environ.get("PATCHDIFF_WORKERS") or min(max(os.cpu_count() or 2, 2), 4)), 1)
+# How many of the dashboard's tasks run at once. Each holds a process while it waits for its model.
+PATCHDIFF_TASKS = environment.whole_number("PATCHDIFF_TASKS") or 2
 # The spare processes keep checks and indexing moving while every slot for runs is taken.
-CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + 2
+CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + PATCHDIFF_TASKS + 2
 CELERY_IMPORTS = [
     "patchdiff.ledger.tasks",
     "review.audit.tasks",
     "review.context.tasks",
     "review.publish.tasks",
     "review.github.tasks",
+    "review.loop.tasks",
     "review.notices.tasks",
     "review.verify.tasks",
 ]
@@ -186,6 +190,7 @@ PATCHDIFF_SWEEPS = [
     "index.watch.keep_watching",
     "review.remotes.following.keep_following",
     "review.github.sync.ring_due",
+    "review.loop.rounds.ring_due",
     "review.notices.sending.ring_due",
     "review.verify.jobs.resend_lost",
 ]

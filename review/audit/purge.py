@@ -24,6 +24,7 @@ REWRITTEN = {
     "conversation.Comment": ("body",),
     "conversation.Thread": ("quote",),
     "decisions.Review": ("message",),
+    "loop.Task": ("outcome",),
     "memory.DeadEnd": ("what", "where", "why"),
     "memory.Lesson": ("text",),
     "memory.Stop": ("evidence_needed", "message"),

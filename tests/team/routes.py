@@ -25,6 +25,7 @@ POST sign-out
 LISTS = """
 GET ; GET ambiguities; GET repos; GET explore; GET team; GET notices
 GET api/v1/account; GET api/v1/repos; GET api/v1/changes; GET api/v1/ambiguities; GET api/v1/connection
+GET tasks
 """
 # From the least role to the greatest. `editor` is an agent's token that is limited to editing, and `head` a lead of
 # every repository. Pages are for people, so they start at `reviewer`.
@@ -44,6 +45,7 @@ ROLES = {
         PUT api/v1/changes/*/plan; POST api/v1/changes/*/submit; POST api/v1/changes/*/abandon
         POST api/v1/changes/*/verification; POST api/v1/changes/*/rebase; POST api/v1/changes/*/revert
         POST api/v1/repos/*/index/rebuild; PATCH api/v1/changes/*
+        POST api/v1/changes/*/steps
     """,
     "reviewer": """
         POST api/v1/changes/*/reviews; POST api/v1/changes/*/plan/reviews; POST api/v1/changes/*/resume
@@ -56,6 +58,8 @@ ROLES = {
         POST api/v1/changes/*/pull-request; POST api/v1/changes/*/pull-request/refresh
         POST changes/*/pull-request; POST changes/*/refresh-pull-request
         POST api/v1/repos/*/pull-requests; POST repos/*/pull-requests/follow
+        POST api/v1/repos/*/tasks; POST api/v1/changes/*/task/stop; POST api/v1/changes/*/task/continue
+        POST tasks/new; POST changes/*/loop/stop; POST changes/*/loop/continue
         GET api/v1/mailbox; PUT api/v1/mailbox; POST notices/mailbox
         POST repos/*/trial; POST explore/*/build; POST team/tokens; POST api/v1/repos/*/agents
     """,
@@ -70,7 +74,11 @@ ROLES = {
         POST repos/*/deliveries/*/retry
         POST team/invitations; POST team/roles/*/remove; POST team/agents/*/owner; POST team/tokens/*/revoke
     """,
-    "head": "GET metrics; POST audit/verify; POST audit/checkpoint; POST api/v1/purges",
+    "head": """
+        GET metrics; POST audit/verify; POST audit/checkpoint; POST api/v1/purges
+        GET api/v1/model-endpoints; POST api/v1/model-endpoints; POST api/v1/model-endpoints/remove
+        GET tasks/endpoints; POST tasks/endpoints; POST tasks/endpoints/remove
+    """,
 }
 
 
