@@ -18,7 +18,7 @@ from patchdiff.web.pages import nothing_new
 from patchdiff.web.rest import Shape, read
 from review.ambiguities.models import REFERENCE
 from review.ambiguities.queries import open_count, still_open
-from review.changes.models import CLOSED, Change, State
+from review.changes.models import CLOSED, UNTITLED, Change, State
 from review.changes.queries import visible_changes
 from review.conversation.models import Thread
 from review.decisions.actions import edits_by
@@ -64,6 +64,8 @@ def inbox(request: HttpRequest, actor: Actor) -> HttpResponse:
         return nothing_new()
     repositories = list(visible_repositories(actor))
     rows = _with_turn(actor, _filtered(changes, **filters), list(filter(bars_owners, repositories)))
+    # An agent that has only read so far is nothing to follow.
+    rows = rows.exclude(title=UNTITLED, turn="agents")
     counts = dict(rows.order_by().values_list("turn").annotate(Count("pk")))
     context = {
         "groups": [_group(request, key, _with_columns(rows.filter(turn=key))) for key in GROUPS if key in counts],
