@@ -9,11 +9,12 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.harness import checkout, installation, median_seconds, pypi_source, report_ratio, seconds
 from patchdiff.server.programs import find_browser
-from tests.support.api import Api, Change, modify
+from tests.support.api import Api, Change, create, modify
 
 LINES_OF_A_FILE = 34
-FIRST_VISITS = 5
+FIRST_VISITS = 3
 LATER_VISITS = 25
+TABS = ("plan", "proof", "findings", "ambiguities", "conversation", "delivery-note", "timeline")
 
 
 def edits(root: Path, count: int, mark: str) -> list[dict[str, object]]:
@@ -48,6 +49,19 @@ def first_screens(pages: httpx.Client, small: list[Change], large: list[Change])
         report_ratio(f"First screen of 300 files, {what}", many, "one file", one, at_most=2)
 
 
+def other_pages(pages: httpx.Client, small: Change, large: Change) -> None:
+    def later_visit(address: str) -> float:
+        return median_seconds(lambda: pages.get(address).raise_for_status(), times=5)
+
+    for tab in TABS:
+        one, many = (later_visit(f"{change.path}/{tab}") for change in (small, large))
+        print(f"300 files, {tab}: {many:.3f} s, {many / one:.2f} x one file")
+    print(f"Inbox: {later_visit('/'):.3f} s")
+    large.edit(create("one-more.txt", "One more\n"))
+    first = seconds(lambda: pages.get(large.path).raise_for_status())
+    print(f"300 files as a draft: {first:.2f} s after an edit, then {later_visit(large.path):.3f} s")
+
+
 def in_browser(tab: Page, url: str) -> None:
     def until(selector: str) -> None:
         tab.locator(selector).first.wait_for()
@@ -78,6 +92,8 @@ def main() -> None:
             change.verify(*edits(root, files, f"edit {next(marks)}"))
             while change.state == "verifying":
                 change.verdict()
+            checks = change.verdict()["layers"][0]
+            print(f"Checks of {files} files: {checks['status']} in {checks['seconds']} s")
             return change
 
         small, large = ([submitted(files) for _ in range(FIRST_VISITS + 1)] for files in (1, 300))
@@ -87,7 +103,9 @@ def main() -> None:
         )
         tab.goto(server.link)
         cookies = {cookie["name"]: cookie["value"] for cookie in tab.context.cookies()}
-        first_screens(httpx.Client(base_url=server.url, cookies=cookies, trust_env=False), small, large)
+        pages = httpx.Client(base_url=server.url, cookies=cookies, trust_env=False, timeout=30)
+        first_screens(pages, small, large)
+        other_pages(pages, small[0], large[0])
         in_browser(tab, server.url + largest.path)
 
 

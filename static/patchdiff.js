@@ -17,30 +17,17 @@ on("htmx:configRequest", (event) => {
 });
 
 // htmx drops failed responses. Show them in the form that asked, or else at the foot of the window.
-function problemPlace(element) {
-  return element.closest("form")?.querySelector(".problem") ?? one("#problem");
-}
-
-function undoAttempt(element) {
+function showProblem(element, html) {
+  (element.closest("form")?.querySelector(".problem") ?? one("#problem")).innerHTML = html;
   if (element.matches(".waiting")) element.textContent = "This file did not load. Click to try again.";
   const status = element.matches(".panel[hx-get]") && one("h2 > .running", element);
   if (status && element.closest(".explorer")) Object.assign(status, { className: "status failed", textContent: "Did not load" });
   if (element.matches(".file-tools")) showViewed(element.closest(".file"), !element.viewed.checked);
 }
 
-on("htmx:responseError", ({ detail }) => {
-  problemPlace(detail.elt).innerHTML = detail.xhr.responseText;
-  undoAttempt(detail.elt);
-});
-
-on("htmx:sendError", ({ detail }) => {
-  const notice = Object.assign(document.createElement("div"), {
-    className: "notice failed offline",
-    textContent: "The server is not answering. What you typed is still here; try again in a moment.",
-  });
-  problemPlace(detail.elt).replaceChildren(notice);
-  undoAttempt(detail.elt);
-});
+const OFFLINE = "The server is not answering. What you typed is still here; try again in a moment.";
+on("htmx:responseError", ({ detail }) => showProblem(detail.elt, detail.xhr.responseText));
+on("htmx:sendError", ({ detail }) => showProblem(detail.elt, `<div class="notice failed offline">${OFFLINE}</div>`));
 
 on("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
   one("#problem .offline")?.remove();
@@ -69,11 +56,13 @@ on("htmx:load", ({ target }) => {
   }
   if (target.matches("body, #section") && !one(".ambiguity.current")) moveTo(one(".ambiguity.stop:target") ?? one(".ambiguity.stop"));
   // A line that has been replaced is no longer the address's target.
-  if (target.matches(".linked")) document.getElementById(location.hash.slice(1))?.classList.add("chosen");
+  if (target.matches(".source")) document.getElementById(location.hash.slice(1))?.classList.add("chosen");
   within(":is(#call-graph, #packages) .picture", target).forEach((picture) => (picture.scrollLeft = (picture.scrollWidth - picture.clientWidth) / 2));
   if (target.matches("body, .file-body")) {
     const focused = document.activeElement;
     all("#unsent > .on-lines").forEach(place);
+    // A thread that was started above the files has now come with its own.
+    for (const thread of all("#unsent > .thread")) if (one(`.file [id="${thread.id}"]`)) thread.remove();
     if (focused.closest(".on-lines")) focused.focus();
   }
   if (target.matches(".file") && one("[data-filters-files]").value) filterFiles();
@@ -190,9 +179,9 @@ function cancel(form) {
 let current = null;
 let chosen = [];
 let chosenFrom = null;
+const sideOf = (cell) => cell?.id.replace(/\d+$/, "");
 
 function choose(cell, extend = false) {
-  const sideOf = (other) => other?.id.replace(/\d+$/, "");
   if (!extend || sideOf(chosenFrom) !== sideOf(cell)) chosenFrom = cell;
   for (const old of chosen) old.classList.remove("chosen");
   const side = cell ? all(`[id^="${sideOf(cell)}"]`, cell.closest("table")) : [];
@@ -216,6 +205,8 @@ function moveTo(element, { extend = false, block = "nearest", cell } = {}) {
   if (!extend || sameSide || cell) choose(cell ?? (sameSide || numbers.at(-1)), extend);
 }
 
+const headerEdge = () => one(".change-header")?.getBoundingClientRect().bottom ?? 0;
+
 function isOnScreen(element) {
   const { top, bottom } = element.getBoundingClientRect();
   return element.isConnected && bottom > 0 && top < innerHeight;
@@ -224,7 +215,7 @@ function isOnScreen(element) {
 // From where the keyboard is, or from the top of the window if the reader has scrolled away from that.
 function step(selector, forwards, options) {
   const from = current && isOnScreen(current) ? current : null;
-  const edge = one(".change-header")?.getBoundingClientRect().bottom ?? 0;
+  const edge = headerEdge();
   const order = forwards ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
   const isBeyond = (element) =>
     from ? from.compareDocumentPosition(element) & order : element.getBoundingClientRect().top >= edge === forwards;
@@ -233,8 +224,7 @@ function step(selector, forwards, options) {
 
 function currentFile() {
   const shown = current && isOnScreen(current) && current.closest(".file");
-  const edge = one(".change-header")?.getBoundingClientRect().bottom;
-  return shown || all(".file").find((file) => file.getBoundingClientRect().bottom > edge + 20);
+  return shown || all(".file").find((file) => file.getBoundingClientRect().bottom > headerEdge() + 20);
 }
 
 function goToAddress() {
@@ -345,18 +335,6 @@ on("mousemove", (event) => {
   CSS.highlights?.set("name", new Highlight(...(found ? [found.range] : [])));
 });
 
-on("click", (event) => {
-  if (event.target.closest("[data-closes-peek]")) closePeek();
-  // In the explorer, a line's address names its snapshot, so that it means the same line for good.
-  const source = event.target.matches(".source > div > a") && event.target.closest("[data-permalink]");
-  if (source) history.replaceState(null, "", source.dataset.permalink);
-  const found = getSelection().isCollapsed && nameAt(event);
-  if (!found) return;
-  // A line of both sides is asked of the newer one.
-  const numbers = all(".number[id]", found.cell.parentElement);
-  peek(numbers.findLast((number) => number.cellIndex < found.cell.cellIndex), found);
-});
-
 /* Mouse */
 
 let isDragging = false;
@@ -370,8 +348,7 @@ on("mousedown", (event) => {
 });
 
 on("mouseover", (event) => {
-  const side = isDragging && chosenFrom.id.replace(/\d+$/, "");
-  const cell = side && event.target.closest(".row")?.querySelector(`[id^="${side}"]`);
+  const cell = isDragging && event.target.closest(".row")?.querySelector(`[id^="${sideOf(chosenFrom)}"]`);
   if (cell) choose(cell, true);
 });
 
@@ -384,6 +361,12 @@ on("mouseup", () => {
 
 on("click", (event) => {
   const clicked = (selector) => event.target.closest(selector);
+  if (clicked("[data-closes-peek]")) closePeek();
+  // In the explorer, a line's address names its snapshot, so that it means the same line for good.
+  if (clicked("[data-permalink] > .source > div > a")) history.replaceState(null, "", clicked(".linked").dataset.permalink);
+  // A line of both sides is asked of the newer one.
+  const name = getSelection().isCollapsed && nameAt(event);
+  if (name) peek(all(".number[id]", name.cell.parentElement).findLast((cell) => cell.cellIndex < name.cell.cellIndex), name);
   if (clicked("[data-opens]")) document.getElementById(clicked("[data-opens]").dataset.opens).showModal();
   if (clicked(".ambiguity") && !clicked("textarea") && clicked(".ambiguity") !== current) moveTo(clicked(".ambiguity"));
   if (clicked("[data-cancels]")) cancel(clicked("form"));

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from patchdiff.edits.files import EXECUTABLE, SYMLINK, File
 from patchdiff.edits.lines import Difference
 from patchdiff.edits.text import TextView, split_lines, text_view
+from patchdiff.wording import counted
 from review.diff.align import readable_differences
 
 MODE_NAMES = {EXECUTABLE: "executable", SYMLINK: "symlink"}
@@ -52,7 +53,9 @@ def diff_file(old: File | None, new: File | None, hide_space: bool = False) -> F
     if old_bytes == new_bytes:
         diff.notes.append("Content unchanged" if old and new else "Empty file")
     if before is None or after is None:
-        if not diff.images:
+        if not diff.images and not (old and new):
+            diff.notes.append(f"Binary file of {counted(len(old_bytes or new_bytes), 'byte')}")
+        elif not diff.images:
             diff.notes.append(f"Binary file: {len(old_bytes):,} bytes before, {len(new_bytes):,} after")
         return diff
     diff.notes += _form_notes(before, after) if old and new else []

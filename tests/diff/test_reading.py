@@ -76,6 +76,7 @@ def test_an_annotated_line_is_shown_however_far_from_an_edit():
         (None, File(b"target", SYMLINK), "Symlink"),
         (File(b"a\nb\n"), File(b"a\r\nb\r\n"), "Line endings: were LF, now CRLF"),
         (File(b"a\n"), File(b"\xef\xbb\xbfa\n"), "Encoding: was utf-8, now utf-8 with a BOM"),
+        (None, File(b"\0\1"), "Binary file of 2 bytes"),
         (File(b"\0"), File(b"\0\1"), "Binary file: 1 bytes before, 2 after"),
     ],
 )
