@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from review.ambiguities.queries import open_questions
 from review.changes.models import State
+from review.loop.steps import usage_of
 from review.memory.claims import overlaps_of
 from review.memory.failures import open_stop
 from review.pages.findings import test_groups
@@ -113,6 +114,7 @@ def context(shown: Shown) -> dict[str, Any]:
         "risk": risk,
         "awaits_risk": has_verdict and not risk,
         "verification": verification,
+        "usage": usage_of(shown.change),
         "test_groups": test_groups(shown, MAX_TESTS_NAMED),
         "not_verified": _not_verified(shown),
         "concerns": concerns[:MAX_CONCERNS],
