@@ -30,6 +30,22 @@ def _is_news(record: logging.LogRecord) -> bool:
     return getattr(record, "status_code", 0) != 503
 
 
+class Repeats(logging.Filter):
+    """While the database is down every request fails alike, and one line in a while says as much."""
+
+    seconds = 10
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.last, self.at = "", 0.0
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.getMessage() == self.last and record.created < self.at + self.seconds:
+            return False
+        self.last, self.at = record.getMessage(), record.created
+        return True
+
+
 def configuration(form: str, level: str) -> dict[str, Any]:
     return {
         "version": 1,
@@ -38,11 +54,13 @@ def configuration(form: str, level: str) -> dict[str, Any]:
             "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
             "json": {"()": JSONLines},
         },
+        "filters": {"repeats": {"()": Repeats}},
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": form, "filters": [_is_news]}},
         "root": {"handlers": ["stderr"], "level": "WARNING"},
         "loggers": {
             "django": {"level": "ERROR"},
             "django.security.DisallowedHost": {"level": "CRITICAL"},
+            "patchdiff.web.failures": {"filters": ["repeats"]},
             # It has a line for each dead connection and each attempt; the request that failed logs the outage.
             "psycopg.pool": {"level": "ERROR"},
             # Named, so that it loses the handler which it gave itself.

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import threading
+import time
 import warnings
 from typing import Any
 
@@ -12,13 +13,16 @@ import django
 import psutil
 from celery import bootsteps
 from celery.exceptions import SecurityWarning
+from celery.worker import state
 from django.conf import settings
 from django.db import connection
 from django.utils.module_loading import import_string
 
 from patchdiff.celery import app
+from patchdiff.server.children import python_command
 
 logger = logging.getLogger(__name__)
+STUCK_SECONDS = 4
 
 
 class Pulse(bootsteps.StartStopStep):
@@ -29,8 +33,12 @@ class Pulse(bootsteps.StartStopStep):
     def start(self, parent: Any) -> None:
         # Here, because Celery sets its own handlers just before.
         signal.signal(signal.SIGTERM, _stop_now)
+        signal.signal(signal.SIGUSR2, _start_again)
         self.stopped = threading.Event()
         threading.Thread(target=_pulse, args=[self.stopped], daemon=True).start()
+        if not hasattr(self, "guard"):
+            self.guard = threading.Thread(target=_guard, args=[parent.pool], daemon=True)
+            self.guard.start()
 
     def stop(self, parent: Any) -> None:
         if hasattr(self, "stopped"):
@@ -39,12 +47,38 @@ class Pulse(bootsteps.StartStopStep):
 
 def _stop_now(*_: object) -> None:
     """Celery's own shutdown waits for running tests and idle pools. A dropped job is taken up after the next start."""
+    _stop_children()
+    os._exit(0)
+
+
+def _start_again(*_: object) -> None:
+    """In place, so that it needs no supervisor."""
+    _stop_children()
+    command = python_command("patchdiff.server.worker")
+    os.execv(command[0], command)
+
+
+def _stop_children() -> None:
     children = psutil.Process().children()
     for child in children:
         with contextlib.suppress(psutil.NoSuchProcess):
             child.terminate()
-    psutil.wait_procs(children, timeout=1)
-    os._exit(0)
+    for stubborn in psutil.wait_procs(children, timeout=1)[1]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            stubborn.kill()
+
+
+def _guard(pool: Any) -> None:
+    """The pool's processes share a lock on their queue. If one is killed while it has that, no task starts again."""
+    first, seen, fine_at = set(pool.info["processes"]), 0, time.monotonic()
+    while time.monotonic() < fine_at + STUCK_SECONDS:
+        time.sleep(1)
+        running = len(state.active_requests)
+        is_held_up = running < min(len(state.reserved_requests), settings.CELERY_WORKER_CONCURRENCY)
+        if not is_held_up or state.all_total_count[0] != seen or set(pool.info["processes"]) == first:
+            seen, fine_at = state.all_total_count[0], time.monotonic()
+    logger.warning("No task has started since a process of the pool died; starting the worker again.")
+    os.kill(os.getpid(), signal.SIGUSR2)
 
 
 def _pulse(stopped: threading.Event) -> None:
@@ -64,6 +98,8 @@ def main() -> None:
     # Celery warns root about tasks that run foreign code. Ours run it in the sandbox, under another account.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     django.setup()
+    # It concerns late acknowledgements, which no task of ours uses. Unset, each lost connection brings a warning.
+    app.conf.worker_cancel_long_running_tasks_on_connection_loss = True
     app.steps["consumer"].add(Pulse)
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
     app.start(["--quiet", "worker", *quiet])
