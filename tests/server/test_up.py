@@ -108,5 +108,6 @@ def test_repo_add_shows_a_wrong_set_up(server, agent, tmp_path):
     assert "already registered as needy" in server.cli("repo", "add", root, "--name", "twice").stderr
     assert "cannot be run" in server.cli("repo", "set", "needy", "--python", tmp_path / "absent").stderr
 
-    server.cli("repo", "set", "needy", "--test-command", "python -m pytest --noconftest")
+    done = server.cli("repo", "set", "needy", "--test-command", "python -m pytest --noconftest")
+    assert done.stdout == "test_command: python -m pytest --noconftest\n"
     eventually(lambda: agent.get("/repos/needy")["trial"]["summary"] == "1 passed, 1 failed.")

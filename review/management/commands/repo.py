@@ -53,7 +53,7 @@ class Command(ServerCommand):
         _add_settings(follow)
         fetch = subcommand(verbs, "fetch", self.fetch, "Catch up with a followed remote now.")
         fetch.add_argument("name")
-        change = subcommand(verbs, "set", self.set, "Change a repository's policy, and print it.")
+        change = subcommand(verbs, "set", self.set, "Change a repository's settings; with none given, print them all.")
         change.add_argument("name")
         _add_settings(change)
         subcommand(verbs, "list", self.list, "List the repositories, with the outcome of their trial runs.")
@@ -87,9 +87,10 @@ class Command(ServerCommand):
 
     def set(self, options: dict[str, Any]) -> None:
         repository = repository_named(options["name"])
-        store_policy(repository, _given_settings(options), OPERATOR)
+        store_policy(repository, given := _given_settings(options), OPERATOR)
         policy = policy_json(repository.policy)
-        self.report(options, yaml.safe_dump(policy, sort_keys=False, allow_unicode=True, width=120).strip(), policy)
+        shown = {name: value for name, value in policy.items() if name in given} or policy
+        self.report(options, yaml.safe_dump(shown, sort_keys=False, allow_unicode=True, width=120).strip(), policy)
 
     def list(self, options: dict[str, Any]) -> None:
         rows = [repository_json(repository) for repository in Repository.objects.order_by("name")]
