@@ -17,7 +17,8 @@ from patchdiff.ledger.snapshots import Entry, difference, is_stored, manifest
 # The account that a root server's sandboxes run as.
 NOBODY = 65534
 KEPT_TREES = 3
-MAX_FILES_OVER_TREE = 200
+# Building and compiling a large tree costs more than laying a tenth of it over each run.
+MAX_FILES_OVER_TREE, SHARE_OVER_TREE = 200, 0.1
 
 
 class Layers(NamedTuple):
@@ -90,8 +91,9 @@ def _by_last_use(shelf: Path) -> list[Path]:
 
 
 def _nearest(shelf: Path, snapshot: str) -> Path | None:
+    most = max(MAX_FILES_OVER_TREE, SHARE_OVER_TREE * len(manifest(snapshot)))
     for tree in _by_last_use(shelf):
-        if is_stored(tree.name) and len(difference(tree.name, snapshot)) <= MAX_FILES_OVER_TREE:
+        if is_stored(tree.name) and len(difference(tree.name, snapshot)) <= most:
             return tree
     return None
 
