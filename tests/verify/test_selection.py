@@ -86,6 +86,7 @@ def recorded(repository):
 def studio(installation, django_db_blocker, tmp_path_factory):
     root = make_checkout(tmp_path_factory.mktemp("studio").resolve() / "studio", STUDIO)
     policy = {"python": sys.executable, "test_command": PYTEST_COMMAND, "flaky_reruns": 1, "proof": False} | NEVER_CHEAP
+    policy["variables"] = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     with django_db_blocker.unblock():
         return root, recorded(register(root, "studio", policy, OPERATOR))
 
