@@ -16,11 +16,12 @@ from patchdiff.ledger.models import Repository
 from patchdiff.trail.chain import SERVER
 from review.changes.models import Change, Revision
 from review.changes.states import note
+from review.context.models import Hypothesis
 from review.verify.models import PENDING, DraftRun, Job, Recording, Status, Trial, Verification
 from review.verify.slots import free_slot
 
 J = TypeVar("J", bound=Job)
-JOBS: tuple[type[Job], ...] = (Trial, Verification, DraftRun, Recording)
+JOBS: tuple[type[Job], ...] = (Trial, Verification, DraftRun, Recording, Hypothesis)
 BEAT_SECONDS = 0.5
 SILENCE = timedelta(seconds=10)
 # A job that takes its worker down with it must not do so for ever.
