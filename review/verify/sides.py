@@ -1,5 +1,7 @@
 """The layer that sets two versions side by side, for changes that should keep behaviour."""
 
+import re
+
 from patchdiff.canonical import digest_of
 from patchdiff.ledger.snapshots import derive, entry_at
 from patchdiff.wording import counted
@@ -17,6 +19,8 @@ from review.verify.suite import run_tests
 from review.verify.testing import suite_on_each_side
 from review.verify.toolchain import with_output_kept
 from review.verify.wording import difference_text
+
+PACKAGES = re.compile(r"""(?<![^\s"'(])/[^\s"'(]*/site-packages/""")
 
 
 def rewrites_tests(evidence: Evidence) -> bool:
@@ -66,7 +70,12 @@ def _output(evidence: Evidence, command: str, side: str) -> str:
         why = execution.stopped or execution.log.strip()[-300:]
         raise CannotRun(f"It did not run on the {side}. {why}", "Check the command in the policy.")
     said = execution.files.get("said", b"").decode(errors="backslashreplace")
-    return f"{said.replace(workspace.tree, '.')}[exit {execution.exit_code}]"
+    return f"{comparable(said, workspace.tree)}[exit {execution.exit_code}]"
+
+
+def comparable(output: str, tree: str) -> str:
+    """Without the places that differ by our doing. Warnings name a package's file, and new dependencies lie apart."""
+    return PACKAGES.sub("site-packages/", output).replace(tree, ".")
 
 
 def _run_base_tests(evidence: Evidence) -> int:

@@ -3,6 +3,7 @@
 import pytest
 
 from review.verify.rewrites import on_lines
+from review.verify.sides import comparable
 from tests.support.api import codes, create, match, rename
 from tests.support.checkouts import CALCULATOR
 from tests.verify.tools import finding, layers, with_node_modules
@@ -96,6 +97,12 @@ def test_the_formatter_speaks_of_touched_lines_only(project, agent):
 )
 def test_edits_that_belong_together_are_not_parted(current, formatted):
     assert on_lines(current, formatted, {3})[0] == formatted
+
+
+def test_where_an_environment_lies_is_no_difference_in_output():
+    said = 'File "{}/lib/site-packages/glaze.py", from /shop/a.py'
+    outputs = {comparable(said.format(place), "/shop") for place in ("/shop/.venv", "/state/environments/1/venv")}
+    assert outputs == {'File "site-packages/glaze.py", from ./a.py'}
 
 
 def test_two_versions_side_by_side(project, agent):
