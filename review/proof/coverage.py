@@ -32,6 +32,17 @@ def trace_the_rest(evidence: Evidence, benches: Sequence[Bench], sources: Mappin
                 bench.trace(tests)
 
 
+def trace_old_tests(benches: Sequence[Bench], statements: Mapping[str, list[range]]) -> None:
+    """For a refactor's statements, which only the tests that the change leaves alone can vouch for."""
+    for bench in benches:
+        for seconds in (FIRST_SECONDS, bench.evidence.policy.coverage_seconds):
+            old = bench.steady - bench.written
+            ran = {path: bench.lines_run(path, old) for path in statements if family_of(path) == bench.family}
+            is_open = any(lines.isdisjoint(span) for path, lines in ran.items() for span in statements[path])
+            if is_open and (tests := bench.nearest(seconds)):
+                bench.trace(tests)
+
+
 def measure(
     evidence: Evidence, benches: Sequence[Bench], sources: Mapping[str, Source], noticed: set[tuple[str, int]]
 ) -> dict[str, FileCoverage]:

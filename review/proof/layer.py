@@ -12,7 +12,7 @@ from review.proof.before import run_before, take_from_base
 from review.proof.bench import Bench, benches_of, family_of
 from review.proof.claims import declared_tests, hunks_for, named, test_files_among, written_tests
 from review.proof.code import Source, lines_run, sources_of, statements_in
-from review.proof.coverage import FIRST_SECONDS, measure, note_uncovered, trace_the_rest
+from review.proof.coverage import FIRST_SECONDS, measure, note_uncovered, trace_old_tests, trace_the_rest
 from review.proof.judging import Whole, dangling_among, judge
 from review.proof.mutation import run_mutants
 from review.proof.record import FLAKY, KILLED, CapabilityProof, Proof, Witness
@@ -131,6 +131,8 @@ def _complete(
         ]
     statements, is_refactor = statements_in(sources, proof.hunks), proof.capability.kind == "refactor"
     if is_refactor and not names:
+        if not proof.tests:
+            trace_old_tests(benches, statements)
         for bench in benches:
             # Another capability's new test may run these lines too, and is meant to fail on the base.
             known = {test.id for test in proof.tests if test.suite == bench.name} | bench.written

@@ -202,3 +202,22 @@ def test_an_edited_test_proves_a_change_without_a_plan(project, agent, command):
     assert fates(evidence(change)["C1"]) == ["killed", "unreached", "killed"]
     [lines] = change.get("/proof")["coverage"]
     assert (len(lines["covered"]), len(lines["uncovered"])) == (1, 1)
+
+
+def test_old_tests_are_run_for_a_refactor_whose_lines_a_new_test_runs_too(project, agent):
+    files, _ = TOOLS["go test ./..."]
+    actions = [
+        {"path": "calc.go", "symbol": symbol, "capability": name}
+        for symbol, name in {"Grow": "tidy", "Twice": "new"}.items()
+    ]
+    plan = {"capabilities": [capability("tidy", kind="refactor"), capability("new")], "actions": actions}
+    made = project(files, **PROOF, test_command="go test ./...", linters=False, mutants=1)
+    verdict = agent.open(made.name, plan=plan).verify(
+        match("calc.go", "return n\n", "return 1 * n\n"),
+        match("calc.go", "return n - n\n}\n", "return n - n\n}\nfunc Twice(n int) int {\n\treturn 2 * Grow(n)\n}\n"),
+        create(
+            "new_test.go",
+            'package calc\nimport "testing"\nfunc TestTwice(t *testing.T) { if Twice(3) != 6 { t.Fail() } }\n',
+        ),
+    )
+    assert statuses(verdict) == {"tidy": "proven", "new": "proven"}, verdict
