@@ -94,6 +94,11 @@ test_python = table(
         "skip mark": ({PY: ("def test_vat", "@pytest.mark.skip\ndef test_vat")}, f"{BLOCK} {PY}:5 ~ skipped"),
         "class mark": ({PY: ("class", "@pytest.mark.xfail(reason='x')\nclass")}, BLOCK),
         "module mark": ({PY: ("\n\n", "\npytestmark = pytest.mark.skip\n")}, f"{BLOCK};" * 3),
+        "comment on a mark": (
+            {"test_s.py": ("skip\n", "skip  # slow\n")},
+            "",
+            {"base": {"test_s.py": "import pytest\n@pytest.mark.skip\ndef test_a():\n    assert 1\n"}},
+        ),
         "other mark": ({PY: ("def test_vat", "@pytest.mark.slow\ndef test_vat")}, ""),
         "mark by another name": ({PY: ("def test_vat", "later = pytest.mark.skip\n@later\ndef test_vat")}, BLOCK),
         "result overwritten": ({PY: ("    assert result", "    result = 20\n    assert result")}, BLOCK),

@@ -35,6 +35,11 @@ def cases(path: str, root: Node) -> Iterator[Case]:
     yield from _within(path, root, "", int(bool(FILE.search(path))) + 1, [], aliases)
 
 
+def _decorator(node: Node) -> str:
+    """Without a comment at the line's end, which the grammar counts as part of it."""
+    return "@" + "".join(map(text_of, parts_of(node)))
+
+
 def _is_mark(expression: str) -> bool:
     return bool(MARK.search(expression.partition("(")[0]))
 
@@ -45,7 +50,7 @@ def _within(path: str, block: Node, prefix: str, standing: int, marks: list[str]
     for statement in statements:
         definition = statement.child_by_field_name("definition") or statement
         name, body = field_text(definition, "name"), definition.child_by_field_name("body")
-        decorators = [text_of(part) for part in parts_of(statement) if part.type == "decorator"]
+        decorators = [_decorator(part) for part in parts_of(statement) if part.type == "decorator"]
         own = marks + [text for text in decorators if _is_mark(text) or text[1:] in aliases]
         if definition.type == "class_definition" and body:
             has_bases = field_text(definition, "superclasses").strip("()") not in ("", "object")
