@@ -1,5 +1,6 @@
 """Folders, the file tree and the source view."""
 
+import time
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -7,8 +8,8 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from index.languages.facts import FUNCTION_KINDS
-from index.pages.scope import LINES_ON_A_PAGE, Scope, exploring
-from index.pages.source import source_of
+from index.pages.scope import LINES_ON_A_PAGE, Scope, exploring, number_in
+from index.pages.source import LINES_IN_A_BLOCK, SECONDS_TO_RESOLVE, block_of, blocks_of
 from index.queries.symbols import paths_under
 from index.resolve.model import Symbol
 from index.store.parse import MAX_SOURCE_BYTES
@@ -17,6 +18,7 @@ from patchdiff.edits.files import FOLDER
 from patchdiff.edits.text import text_view
 from patchdiff.errors import NotFound
 from patchdiff.ledger.snapshots import difference, folder_listing
+from patchdiff.web.pages import nothing_new
 
 MAX_IN_TREE = 300
 ENTRIES_ON_A_PAGE = 500
@@ -72,11 +74,23 @@ def known_path(scope: Scope, path: str) -> str:
 
 @exploring
 def browse(request: HttpRequest, scope: Scope, path: str = "") -> HttpResponse:
+    if "blob" in request.GET:
+        return _linked_block(request, scope, path)
     path = known_path(scope, path)
     template, context = ("file", _file) if path in scope.index.paths() else ("folder", _folder)
     frame = {"path": path, "crumbs": scope.crumbs(path), "tree": _tree(scope, "", path), "tab": "Files"}
     health = scope.url("health", path=path)
     return scope.render(request, template, **frame, health=health, **context(scope, path, request.GET.get("page")))
+
+
+def _linked_block(request: HttpRequest, scope: Scope, path: str) -> HttpResponse:
+    """Some lines of a page, again with their links. If the file has changed since, the page keeps what it has."""
+    entry, first = scope.index.catalogue.entries.get(path), number_in(request, "first")
+    shown = range(first, number_in(request, "last") + 1)[:LINES_IN_A_BLOCK]
+    if not (first and shown and entry and entry.blob == request.GET["blob"] and (text := scope.index.text(path))):
+        return nothing_new()
+    block = block_of(scope, path, text, shown, "excerpt" in request.GET, time.monotonic() + SECONDS_TO_RESOLVE)
+    return scope.render(request, "source_block", lines=block)
 
 
 def _folder(scope: Scope, folder: str, number: str | None) -> dict[str, Any]:
@@ -123,7 +137,7 @@ def _file(scope: Scope, path: str, number: str | None) -> dict[str, Any]:
     ]
     return context | {
         "page": page,
-        "source": source_of(scope, path, view.text, page.start_index(), page.end_index()),
+        "source": blocks_of(scope, path, view.text, page.start_index(), page.end_index()),
         "permalink": scope.url(f"files/{path}", at=scope.pin, page=page.number if page.number > 1 else 0),
         "blame": scope.url("blame", path=path, page=page.number, at=scope.pin),
         "module": facts and scope.symbol_url(Symbol(path, 0)),

@@ -11,7 +11,7 @@ from index.languages.facts import FUNCTION_KINDS
 from index.pages.callers import call_graph, callee_link, callees_of, groups_of, sites_of
 from index.pages.scope import Scope, exploring, number_in
 from index.pages.search import MAX_QUERY, results
-from index.pages.source import source_of
+from index.pages.source import blocks_of
 from index.queries.graph import impact, members
 from index.queries.symbols import definition_of, definitions
 from index.queries.tests import ReachingTest, Tests, tests_in, tests_of, with_coverage
@@ -59,7 +59,7 @@ def excerpt(scope: Scope, symbol: Symbol, most: int) -> dict[str, Any]:
     return {
         "named": scope.named(symbol),
         "definition": found,
-        "source": source_of(scope, symbol.path, text, found.start_line, last, is_excerpt=True),
+        "source": blocks_of(scope, symbol.path, text, found.start_line, last, is_excerpt=True),
         "lines_left_out": found.end_line - last,
         "in_file": scope.file_url(symbol.path, found.line),
         "rest": scope.file_url(symbol.path, last + 1),

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
 from index.pages.scope import LINES_ON_A_PAGE, Scope, exploring
-from index.pages.source import source_of
+from index.pages.source import rows_of
 from patchdiff.accounts.access import Actor, may
 from patchdiff.accounts.authentication import signed_in
 from patchdiff.accounts.models import Role
@@ -152,7 +152,7 @@ def blame_fragment(request: HttpRequest, scope: Scope) -> HttpResponse:
     page = Paginator(range(found.stretches[-1].end if found.stretches else 0), LINES_ON_A_PAGE)
     shown = page.get_page(request.GET.get("page"))
     first, last = shown.start_index(), shown.end_index()
-    rows = source_of(scope, path, found.text, first, last).rows if last else []
+    rows = rows_of(scope, path, found.text, range(first, last + 1))[0] if last else []
     stretches = [
         (origin, "".join(rows[max(start - first, 0) : end - first + 1]))
         for start, end, origin in found.stretches

@@ -68,7 +68,7 @@ def inbox(request: HttpRequest, actor: Actor) -> HttpResponse:
     rows = rows.exclude(title=UNTITLED, turn="agents")
     counts = dict(rows.order_by().values_list("turn").annotate(Count("pk")))
     context = {
-        "groups": [_group(request, key, _with_columns(rows.filter(turn=key))) for key in GROUPS if key in counts],
+        "groups": [_group(request, key, rows.filter(turn=key), counts[key]) for key in GROUPS if key in counts],
         "my_count": counts.get("review"),
         "seen": seen,
         "is_empty": not latest["count"],
@@ -133,7 +133,9 @@ def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
     return rows.defer("revision__files", "requirement")
 
 
-def _group(request: HttpRequest, key: str, rows: QuerySet[Any]) -> Group:
-    page = Paginator(rows.order_by("-updated_at"), PAGE_SIZE).get_page(request.GET.get(key))
+def _group(request: HttpRequest, key: str, rows: QuerySet[Any], count: int) -> Group:
+    paginator = Paginator(_with_columns(rows).order_by("-updated_at"), PAGE_SIZE)
+    paginator.count = count
+    page = paginator.get_page(request.GET.get(key))
     newer, older = (f"?{urlencode(request.GET.dict() | {key: str(page.number + step)})}" for step in (-1, 1))
     return Group(key, GROUPS[key], page, newer, older)

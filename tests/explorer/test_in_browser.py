@@ -6,6 +6,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from index.models import Update
+from index.pages.source import MANY_FILES
 from patchdiff.ledger.repositories import rescan
 from tests.support.api import match
 from tests.support.checkouts import write
@@ -59,6 +60,20 @@ def test_from_a_search_to_a_symbol_its_callers_and_their_candidates(lead_page, s
     expect(tab.locator(":target")).to_contain_text("def measure")
     tab.get_by_label("See through a change").select_option(label="Working tree")
     expect(tab.locator(".source")).to_have_text("1moved = 1")
+
+
+def test_in_a_large_repository_names_are_linked_as_they_come_into_view(lead_page, server, project):
+    files = {f"many/m{number}.py": "" for number in range(MANY_FILES)}
+    made = project(files | {"long.py": "def dig():\n    pass\n" + "dig()\n" * 700}, tested=False)
+    lead_page.goto(f"{server.url}/explore/{made.name}/files/long.py#L700")
+    name = lead_page.locator("#L700.chosen").get_by_role("link", name="dig")
+    expect(name).to_be_in_viewport()
+    expect(lead_page.locator("#L300 .line a")).to_have_count(0)
+    waiting = server.url + lead_page.locator(".source:has(#L300)").get_attribute("hx-get")
+    assert lead_page.request.get(waiting.replace("blob=", "blob=0")).status == 204
+    name.click()
+    expect(lead_page.locator("#L1")).to_be_in_viewport()
+    expect(lead_page.locator("#L3").get_by_role("link", name="dig")).to_be_visible()
 
 
 def test_the_pictures_lead_further_in(lead_page, server, farm):
