@@ -89,7 +89,7 @@ def outcome(result: Json, offset: int, rest: str) -> Json:
     reply["capabilities"] = clipped(result.get("capabilities", []), 400)
     reply["not_verified"] = clipped([f"{gap['what']}: {gap['why']}" for gap in result["not_verified"]], 300)
     failed = [run for run in result.get("runs", ()) if run["exit_code"] != 0 and run["side"] != "base"]
-    if result["status"] != "passed":
+    if result["status"] in ("failed", "incomplete"):
         reply["logs"] = [run["id"] for run in failed[:5]]
     if result.get("sandbox") == "off":
         reply["sandbox"] = "off"
