@@ -16,7 +16,7 @@ from tests.support.api import Api, modify
 from tests.support.installation import Installation
 
 AT_MOST = 1.5
-TIMES = 5
+TIMES, TIMES_WITH_PROOF = 5, 3
 
 
 class Project(NamedTuple):
@@ -48,7 +48,7 @@ def measure(server: Installation, agent: Api, name: str) -> None:
         (root / ".git/info/exclude").write_text("__pycache__\n.pytest_cache\n")
         [packages] = python.parents[1].glob("lib/*/site-packages")
         (packages / "editable.pth").write_text(f"{(root / project.sources).resolve()}\n")
-        # Proof runs tests again, so with it the two sides would not run the same.
+        # Proof runs tests again, so the two sides run the same only without it.
         policy = ("--python", python, "--test-command", project.command, "--proof", "off")
         server.cli("repo", "add", root, "--name", repository, *policy).check_returncode()
         await_coverage(server, repository)
@@ -76,9 +76,14 @@ def measure(server: Installation, agent: Api, name: str) -> None:
 
         # The first pair fills the caches of both.
         pairs = [(verified(), bare()) for _ in range(TIMES + 1)][1:]
-    ours, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
-    verdict = "holds" if ours - theirs <= AT_MOST else "MISSED"
-    print(f"{name}: {ours:.2f} s from submit to verdict, {theirs:.2f} s bare, {ours - theirs:+.2f} s: {verdict}")
+        ours, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
+        verdict = "holds" if ours - theirs <= AT_MOST else "MISSED"
+        print(f"{name}: {ours:.2f} s from submit to verdict, {theirs:.2f} s bare, {ours - theirs:+.2f} s: {verdict}")
+        server.cli("repo", "set", repository, "--proof", "on").check_returncode()
+        ours, theirs = map(
+            statistics.median, zip(*[(verified(), bare()) for _ in range(TIMES_WITH_PROOF)], strict=True)
+        )
+        print(f"{name}, with proof: {ours:.2f} s, {theirs:.2f} s bare, {ours - theirs:+.2f} s")
 
 
 if __name__ == "__main__":
