@@ -174,7 +174,7 @@ class _Shared:
                 self.decoded.move_to_end(key)
         fresh = stored_facts(sizes.keys() - found.keys())
         with self.lock:
-            for key in fresh.keys() - self.decoded.keys():
+            for key in [key for key in fresh if key not in self.decoded]:
                 self.decoded[key] = (fresh[key], sizes[key])
                 self.decoded_bytes += sizes[key]
             while self.decoded_bytes > MAX_FACT_BYTES:
