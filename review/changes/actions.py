@@ -13,8 +13,9 @@ from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import changed_files
 from patchdiff.ledger.repositories import known_commit, rescan, snapshot_of_commit
 from patchdiff.ledger.transactions import Logged, Proposal, commit
-from review.changes.models import Change, State
+from review.changes.models import UNTITLED, Change, State
 from review.changes.revisions import create_revision
+from review.changes.rewording import reword
 from review.changes.states import MOVES, locked, move, note, require_state
 from review.checks.plan import Plan
 from review.memory.claims import planned_claims, require_unclaimed
@@ -69,6 +70,8 @@ def edit(actor: Actor, change: Change, proposal: Proposal) -> Logged:
             # `commit` holds the change's lock until we leave.
             change.refresh_from_db(fields=["state", "revision"])
             back_to_draft(change, actor.name)
+            if change.title == UNTITLED:
+                reword(actor, change, proposal.intent.partition("\n")[0][:300])
     if logged.refusal:
         raise logged.refusal
     return logged
