@@ -6,6 +6,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from patchdiff.accounts.access import require
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.accounts.models import Role
 from patchdiff.accounts.team import issue_token
@@ -41,6 +42,8 @@ def show_account(request: Request) -> Response:
 def create_agent_token(request: Request, name: str) -> Response:
     """For reviewers: a token for an agent in this repository. A new agent becomes the caller's."""
     actor = actor_of(request)
-    repository, new = repository_named(name, actor), read(NewAgent, request.data)
+    repository = repository_named(name, actor)
+    require(actor, Role.REVIEWER, repository.pk, "create a token for an agent")
+    new = read(NewAgent, request.data)
     token = issue_token(actor, Role.AGENT, repository, agent=new["name"], label=new["label"])
     return Response({"name": new["name"], "token": token}, 201)

@@ -96,12 +96,9 @@ def api_breaks(old: Json, new: Json) -> Iterator[str]:
 def tool_breaks(old: Json, new: Json) -> Iterator[str]:
     for profile, names in old["profiles"].items():
         yield from (f"{profile}: {name} has left it" for name in names if name not in new["profiles"].get(profile, ()))
-    tools = {tool["name"]: tool["inputSchema"] for tool in new["tools"]}
-    for tool in old["tools"]:
-        if (name := tool["name"]) not in tools:
-            yield f"{name}: it is gone"
-        else:
-            yield from _shape_breaks(tool["inputSchema"], tools[name], name, Shapes({}, {}), is_sent=True)
+    for offer in ("transaction_formats", "features"):
+        yield from (f"{name}: it is no longer offered" for name in old[offer] if name not in new[offer])
+    yield from command_breaks(*({name: one["inputSchema"] for name, one in of["tools"].items()} for of in (old, new)))
 
 
 def command_breaks(old: Json, new: Json) -> Iterator[str]:

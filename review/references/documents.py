@@ -9,11 +9,12 @@ from drf_spectacular.renderers import OpenApiJsonRenderer
 
 from review.checks.listing import listing as findings
 from review.policy.listing import listing as policy
-from review.references import breaks, commands, routes
+from review.references import breaks, commands, routes, tools
 
 DOCS = Path(__file__).parents[2] / "docs"
 BREAKS = {
     "schemas/openapi.json": breaks.api_breaks,
+    "schemas/mcp.json": breaks.tool_breaks,
     "schemas/commands.json": breaks.command_breaks,
 }
 
@@ -29,6 +30,8 @@ def documents() -> dict[str, str]:
         "findings.md": findings(),
         "reference/commands.md": commands.listing(),
         "reference/rest.md": routes.listing(api),
+        "reference/tools.md": tools.listing(),
+        "schemas/mcp.json": _json(tools.schema()),
         "schemas/commands.json": _json(commands.schema()),
         "schemas/openapi.json": _json(api),
     }

@@ -5,11 +5,9 @@ import pytest
 
 from patchdiff.client.tools import replies
 from patchdiff.client.tools.arguments import read_value
-from patchdiff.client.tools.listing import documents
 from patchdiff.client.tools.table import INSTRUCTIONS, PROFILES, TOOLS
 from patchdiff.errors import Refusal
 from patchdiff.receipts import estimate_tokens
-from tests.support.installation import PROJECT
 
 
 def names(profile):
@@ -36,11 +34,6 @@ def test_every_schema_is_a_plain_object():
         jsonschema.Draft202012Validator.check_schema(tool.schema)
         assert tool.schema["type"] == "object"
         assert not any(f'"{word}"' in json.dumps(tool.schema) for word in ("anyOf", "oneOf", "allOf", "$ref"))
-
-
-def test_the_reference_and_the_schemas_are_current():
-    for path, content in documents().items():
-        assert (PROJECT / path).read_text() == content, "Run `python -m patchdiff.client.tools.listing`"
 
 
 def test_only_the_schema_decides_what_is_decoded():

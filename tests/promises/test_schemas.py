@@ -27,7 +27,7 @@ def changed(name, place, value):
     *way, last = place.split(" > ")
     inner = new
     for step in way:
-        inner = next(one for one in inner if one["name"] == step) if isinstance(inner, list) else inner[step]
+        inner = inner[step]
     if value is None:
         del inner[last]
     else:
@@ -52,6 +52,9 @@ SHAPES = "components > schemas > "
         ("openapi.json", SHAPES + "Revision > properties > digest", None, "revision.digest: it is gone"),
         ("openapi.json", SHAPES + "ChangedFile > required", [], "files.*.path: it may now be absent"),
         ("openapi.json", SHAPES + "Change > properties > url > type", ["string", "null"], "url: its type"),
+        ("mcp.json", "tools > patchdiff_save", None, "patchdiff_save: it is gone"),
+        ("mcp.json", "tools > patchdiff_read_target > inputSchema > required", ["start"], "newly required"),
+        ("mcp.json", "profiles > workspace", [], "has left it"),
         ("commands.json", "submit > properties > --wait", None, "--wait: it is gone"),
         ("commands.json", "token create > properties > --role > enum", ["lead"], "fewer values"),
     ],
