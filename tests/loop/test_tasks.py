@@ -71,11 +71,13 @@ def test_a_task_from_the_form_to_the_second_round(project, model, lead_page, lea
     change = Change(lead, task.change_id)
     ring(Task.task, task.pk)
     gate.set()
+    eventually(lambda: change.get("/task")["outcome"])
     expect(page.locator("#outcome")).to_contain_text("Revision 1 is ready for review")
     assert (change.verdict()["tests"]["ran"], change.verdict()["tests"]["preexisting"]) == (1, [])
     assert [request.headers["authorization"] for request in model.received] == [f"Bearer {MODEL_KEY}"]
 
     change.post("/threads", path="limits.py", line=1, body="Three, please")
+    eventually(lambda: change.get()["revision"]["number"] == 2 and change.get("/task")["outcome"])
     expect(page.locator("#outcome")).to_contain_text("Revision 2 is ready for review")
     assert "Three, please" in model.received[1].prompt
     assert change.get("/threads")["results"][0]["comments"][1]["body"] == "Revision 2 is my answer. Raise it to 3."
@@ -119,15 +121,11 @@ def test_tasks_leave_room_for_verification_and_outlive_their_worker(project, mod
         if child.name() != "postgres" and any(one.raddr and one.raddr.port == port for one in child.net_connections()):
             child.send_signal(signal.SIGKILL)
     gate.set()
-
-    def all_done():
-        # Spares the wait for their silence.
-        waiting = Task.objects.filter(endpoint=name, heard_at__lt=Now() - SILENCE / 4)
-        waiting.update(heard_at=Now() - SILENCE)
-        return all(change.get("/task")["status"] == "passed" for change in changes if change is not stopped)
-
-    eventually(all_done)
+    # Spares the wait for their silence.
+    Task.objects.filter(endpoint=name).update(heard_at=Now() - SILENCE)
+    for change in [change for change in changes if change is not stopped]:
+        assert "ready for review" in eventually(lambda change=change: change.get("/task")["outcome"])
     assert (killed.state, Task.objects.get(change=killed.id).attempt > 1) == ("in_review", True)
     assert stopped.get("/transactions")["total"] == 0
     stopped.post("/task/continue")
-    eventually(lambda: stopped.get("/task")["status"] == "passed")
+    assert "ready for review" in eventually(lambda: stopped.get("/task")["outcome"])

@@ -17,7 +17,7 @@ UNPLANNED = ("outside_plan", "diff_too_large", "bulk_delete")
 
 
 def title_of(requirement: str) -> str:
-    first = requirement.strip().partition("\n")[0].strip("# ")
+    first = requirement.strip().partition("\n")[0].replace("`", "").strip("# ")
     return textwrap.shorten(first, 100, placeholder="…").lstrip("…") or first[:100] or "A task"
 
 

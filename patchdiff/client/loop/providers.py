@@ -105,24 +105,21 @@ class Provider:
         return Refusal("endpoint_failed", message, advice, http_status=status, said=said)
 
 
-def give_way(dialect: Dialect, refusal: Refusal) -> str:
-    """Give up what the endpoint seems to have refused, and say what that was; empty if there is nothing to give up."""
+def give_way(dialect: Dialect, refusal: Refusal) -> bool:
+    """Give up what the endpoint seems to have refused. False if there is nothing left to give up."""
     status, said = refusal.details.get("http_status"), refusal.details.get("said", "").lower()
     if status not in (400, 404, 422, 500, 501):
-        return ""
+        return False
     if dialect.limit_name == "max_tokens" and "max_completion_tokens" in said:
         dialect.limit_name = "max_completion_tokens"
-        return "`max_tokens`"
-    if dialect.tools and re.search(r"tool|function|jinja", said):
+    elif dialect.tools and re.search(r"tool|function|jinja", said):
         dialect.tools = False
-        return "tool calls"
-    if dialect.usage and re.search(r"stream_options|include_usage", said):
+    elif dialect.usage and re.search(r"stream_options|include_usage", said):
         dialect.usage = False
-        return "`stream_options`"
-    if dialect.stream and re.search(r"\bstream", said):
+    elif dialect.stream and re.search(r"\bstream", said):
         dialect.stream = False
-        return "streaming"
-    if dialect.tools and status in (400, 422, 501):
+    elif dialect.tools and status in (400, 422, 501):
         dialect.tools = dialect.usage = False
-        return "the request with tool calls"
-    return ""
+    else:
+        return False
+    return True
