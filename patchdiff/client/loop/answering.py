@@ -56,7 +56,8 @@ def _commands_in(work: Work, prose: Prose) -> list[Command]:
 
 
 def _no_command() -> dict[str, Any]:
-    advice = "Send a patch or a command. If the change is complete, finish."
+    # A server may drop the tools without a word, so the advice must work without them.
+    advice = "Call a tool, or write the change as a unified diff in your reply. If it is complete, finish."
     raise Refusal("no_command", "The reply has neither a command nor a patch.", advice)
 
 
