@@ -1,7 +1,7 @@
 """The New task form, and the worker that runs what it starts."""
 
+import contextlib
 import json
-import signal
 import threading
 
 import psutil
@@ -108,24 +108,37 @@ def test_tasks_leave_room_for_verification_and_outlive_their_worker(project, mod
     name, gate = project({"limits.py": "LIMIT = 1\n"}, tested=False).name, threading.Event()
     lead.post("/model-endpoints", name=name, url=model.url, model="small")
     model.play(held(gate, patch(1, 2)))
-    started = [lead.post(f"/repos/{name}/tasks", requirement="Raise LIMIT", endpoint=name) for _ in range(3)]
-    changes = [Change(lead, task["change"]) for task in started]
+
+    def start():
+        return Change(lead, lead.post(f"/repos/{name}/tasks", requirement="Raise LIMIT", endpoint=name)["change"])
+
+    def is_asking(process):
+        with contextlib.suppress(psutil.Error):
+            return any(one.raddr and one.raddr.port == model.server_port for one in process.net_connections())
+        return False
+
+    lost = start()
+    eventually(lambda: model.received)
+    [worker] = filter(is_asking, psutil.Process(server.process.pid).children(recursive=True))
+    stopped = start()
     eventually(lambda: len(model.received) == 2)
+    third = start()
     assert agent.open(name).verify(create("other.py", "A = 1\n"))["status"] == "incomplete"
-    stopped, killed = [change for change in changes if change.get("/task")["status"] == "running"]
+    assert third.get("/task")["status"] == "queued"
     assert stopped.post("/task/stop")["status"] == "cancelled"
 
-    # This installation's own worker processes, told by their connections to this test's model server.
-    port = model.server_port
-    for child in psutil.Process(server.process.pid).children(recursive=True):
-        if child.name() != "postgres" and any(one.raddr and one.raddr.port == port for one in child.net_connections()):
-            child.send_signal(signal.SIGKILL)
-    gate.set()
-    # Spares the wait for their silence.
-    Task.objects.filter(endpoint=name).update(heard_at=Now() - SILENCE)
-    for change in [change for change in changes if change is not stopped]:
-        assert "ready for review" in eventually(lambda change=change: change.get("/task")["outcome"])
-    assert (killed.state, Task.objects.get(change=killed.id).attempt > 1) == ("in_review", True)
+    # To the others a frozen worker is a dead one, and it is the harder case: it comes back with a reply in hand.
+    worker.suspend()
+    try:
+        gate.set()
+        # Spares the wait for its silence.
+        Task.objects.filter(endpoint=name).update(heard_at=Now() - SILENCE)
+        for change in (lost, third):
+            assert "ready for review" in eventually(lambda change=change: change.get("/task")["outcome"])
+    finally:
+        worker.resume()
     assert stopped.get("/transactions")["total"] == 0
     stopped.post("/task/continue")
     assert "ready for review" in eventually(lambda: stopped.get("/task")["outcome"])
+    assert (lost.state, lost.get("/transactions")["total"]) == ("in_review", 1)
+    assert Task.objects.get(change=lost.id).attempt > 1
