@@ -62,9 +62,9 @@ def test_from_a_search_to_a_symbol_its_callers_and_their_candidates(lead_page, s
     expect(tab.locator(".source")).to_have_text("1moved = 1")
 
 
-def test_in_a_large_repository_names_are_linked_as_they_come_into_view(lead_page, server, project):
+def test_in_a_large_repository_names_are_linked_as_they_come_into_view(lead_page, server, indexed):
     files = {f"many/m{number}.py": "" for number in range(MANY_FILES)}
-    made = project(files | {"long.py": "def dig():\n    pass\n" + "dig()\n" * 700}, tested=False)
+    made = indexed(files | {"long.py": "def dig():\n    pass\n" + "dig()\n" * 700})
     lead_page.goto(f"{server.url}/explore/{made.name}/files/long.py#L700")
     name = lead_page.locator("#L700.chosen").get_by_role("link", name="dig")
     expect(name).to_be_in_viewport()
