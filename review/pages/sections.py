@@ -3,7 +3,19 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from review.pages import ambiguities, conversation, diff, findings, impact, note, overview, plan, proof, timeline
+from review.pages import (
+    ambiguities,
+    context,
+    conversation,
+    diff,
+    findings,
+    impact,
+    note,
+    overview,
+    plan,
+    proof,
+    timeline,
+)
 from review.pages.shown import Shown
 
 
@@ -28,6 +40,7 @@ SECTIONS = [
     Section("findings", "Findings and tests", findings.context, lambda shown: len(shown.findings)),
     Section("ambiguities", "Ambiguities", ambiguities.context, ambiguities.count),
     Section("impact", "Impact", impact.context),
+    Section("context", "Context", context.context),
     Section("conversation", "Conversation", conversation.context, lambda shown: len(shown.threads)),
     Section("delivery-note", "Delivery note", note.context, is_assessed=True),
     Section("timeline", "Timeline", timeline.context),
