@@ -48,7 +48,7 @@ def add_repository(root: Path, name: str, given: dict[str, Any], by: str) -> Rep
         if "python" not in policy:
             policy["python"] = detect_python(root)
         if "test_command" not in policy and "suites" not in policy:
-            policy = detect_tests(root) | policy
+            policy = detect_tests(root, policy["python"]) | policy
         repository = register(root, name, policy, by)
         try:
             # Before the trial run, which would take half the machine from it.

@@ -44,12 +44,12 @@ def detect_python(root: Path) -> str:
     return sys.executable
 
 
-def detect_tests(root: Path) -> dict[str, Any]:
+def detect_tests(root: Path, python: str = "") -> dict[str, Any]:
     """The policy's `test_command`, `suites` and `formatters`. A lone suite at the root is the test command."""
     paths = {*git_records(root, "ls-files", "-z"), *untracked_files(root, home.home())}
     paths = {path for path in paths if not ASIDE.search(path)}
     others = [*_node_suites(root, paths), *_go_suites(paths)]
-    suites = [*_python_suites(root, paths, is_alone=not others), *others]
+    suites = [*_python_suites(root, paths, python, is_alone=not others), *others]
     main = suites.pop(0)["command"] if suites and not suites[0]["folder"] else ""
     formatters = detect_formatters(paths, lambda path: _text(root / path))
     return {"test_command": main, "suites": suites, "formatters": formatters}
@@ -72,7 +72,7 @@ def _suite(tool: str, folder: str, command: str, patterns: list[str]) -> dict[st
     return {"name": f"{folder} ({tool})" if folder else tool, "folder": folder, "command": command, "paths": paths}
 
 
-def _python_suites(root: Path, paths: set[str], *, is_alone: bool) -> list[dict[str, Any]]:
+def _python_suites(root: Path, paths: set[str], chosen: str, *, is_alone: bool) -> list[dict[str, Any]]:
     """A project with nothing but Python gets a suite even without tests, so that its first one is run."""
     tests = [path for path in paths if PYTHON_TEST.search(path)]
     if not tests and not (is_alone and any(path.endswith(".py") for path in paths)):
@@ -83,12 +83,13 @@ def _python_suites(root: Path, paths: set[str], *, is_alone: bool) -> list[dict[
     for folder in [""] if "" in homes or not homes else sorted(homes):
         python = next(filter(os.path.lexists, (root / folder / name / "bin/python" for name in OWN_ENVIRONMENTS)), None)
         own = [test for test in tests if folder in folders_above(test)]
-        suite = _suite("python", folder, _python_command(root, folder, own, python), ["*.py"])
+        runs_with = str(python if python and (folder or not chosen) else chosen)
+        suite = _suite("python", folder, _python_command(root, folder, own, runs_with), ["*.py"])
         suites.append(suite | ({"python": str(python)} if python and folder else {}))
     return suites
 
 
-def _python_command(root: Path, folder: str, tests: list[str], python: Path | None) -> str:
+def _python_command(root: Path, folder: str, tests: list[str], python: str) -> str:
     here = root / folder
     settings = "".join(_text(here / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
     is_configured = re.search(r"^\[(tool[.:])?pytest", settings, re.MULTILINE) or (here / "pytest.ini").exists()
@@ -100,7 +101,7 @@ def _python_command(root: Path, folder: str, tests: list[str], python: Path | No
         return "python tests/runtests.py {tests}"
     with contextlib.suppress(Refusal):
         uses_unittest = any("unittest" in _text(root / test) for test in sorted(tests)[:50])
-        if uses_unittest and python and not describe(str(python)).has_pytest:
+        if uses_unittest and python and not describe(python).has_pytest:
             start = next((name for name in ("tests", "test") if (here / name).is_dir()), "")
             is_found = not start or (here / start / "__init__.py").exists()
             return "python -m unittest {tests}" if is_found else f"python -m unittest discover -s {start}"

@@ -1,5 +1,7 @@
 """Each runner against its real tool: whole runs, chosen tests in order, an early stop, and lines."""
 
+import sys
+import venv
 from typing import NamedTuple
 
 import pytest
@@ -241,3 +243,10 @@ def test_compiled_files_never_stand_in_for_changed_or_deleted_ones(project):
         [result] = run_tests(suite, rescan(made.repository)).results.values()
         assert message in result.message
         assert (result.outcome == "passed") == (not message)
+
+
+def test_unittest_is_detected_for_a_named_interpreter_without_pytest(tmp_path):
+    venv.create(tmp_path / "bare")
+    root = make_checkout(tmp_path / "checkout", UNITTEST_FILES)
+    assert detect_tests(root, str(tmp_path / "bare/bin/python"))["test_command"] == "python -m unittest {tests}"
+    assert "pytest" in detect_tests(root, sys.executable)["test_command"]
