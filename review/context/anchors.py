@@ -7,10 +7,12 @@ from review.context.words import terms_of
 
 MAX_ANCHORS = 40
 MAX_TERMS = 80
+MAX_POINTS = 4
+POINT_END = re.compile(r"\n(?=[ \t]{0,8}(?:\n|[-*] |\d+[.)] ))|(?<=[.!?) ])\n(?=[A-Z`])")
 # Links, issue numbers and thanks say nothing of the code.
 NOISE = re.compile(r"https?://\S+|:(?:issue|pr|pull|user|ticket|cve|gh\w*):`[^`\n]*`|(?<!\w)#\d+|:\w+:(?=`)")
 FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
-QUOTED = re.compile(r"`+([^`\n]{2,200})`+|\"([^\"\n]{2,200})\"|(?<!\w)'([^'\n]{2,200})'(?!\w)|“([^”\n]{2,200})”")
+QUOTED = re.compile(r"`{1,3}([^`\n]{2,200})`{1,3}|\"([^\"\n]{2,200})\"|(?<!\w)'([^'\n]{2,200})'(?!\w)|“([^”\n]{2,200})”")
 MESSAGE = re.compile(r"(?:Error|Exception|Warning|panic|error): ([^\n]{8,200})")
 TOKEN = re.compile(r"(?:--)?[\w./][\w./\\-]*(?:::?\w[\w.]*)*\(?")
 NAME = re.compile(r"[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*")
@@ -26,7 +28,7 @@ COMMONPLACE = frozenset(
 KINDS = {
     "test": re.compile(r"^\W*(add|write|extend)\b[^.\n]{0,30}\btests?\b", re.IGNORECASE),
     "fix": re.compile(r"^\W*(fix|bug|correct|repair)", re.IGNORECASE),
-    "interface": re.compile(r"\b(renam\w+|signature|deprecate|(every|all) call(er|\W?site)s?)\b", re.IGNORECASE),
+    "interface": re.compile(r"^\W*rename|\bchange.{0,40}\bsignature|\b(every|all) call(er|\W?site)", re.IGNORECASE),
     "refactor": re.compile(r"\b(refactor\w*|simplify|clean up|restructure)\b|^\W*(extract|split|move)", re.IGNORECASE),
     "feature": re.compile(r"^\W*(add|implement|introduce|support|create|new)\b", re.IGNORECASE),
 }
@@ -68,6 +70,12 @@ def anchors_in(requirement: str) -> list[Anchor]:
         elif NAME.fullmatch(name := word.lstrip(".")) and (token.endswith("(") or CODE_LIKE.search(name)):
             found.append(Anchor("name", name))
     return [anchor for anchor in dict.fromkeys(found) if len(anchor.text) > 1][:MAX_ANCHORS]
+
+
+def points_in(requirement: str) -> list[str]:
+    """Its separate items or paragraphs, if it has a few. Each may concern other code."""
+    points = [point for point in POINT_END.split(NOISE.sub(" ", requirement)) if len(terms_of(point)) >= 3]
+    return points if 1 < len(points) <= MAX_POINTS else []
 
 
 def weighted_terms(requirement: str, anchors: list[Anchor]) -> dict[str, float]:

@@ -37,7 +37,10 @@ SATURATION, LENGTH_SHARE = 1.2, 0.5
 NAME_WEIGHT, OWNER_WEIGHT, PATH_WEIGHT = 1.0, 0.5, 0.5
 NAME, OWNER = "<", ">"
 PROSE = re.compile(r"\.(mdx?|rst|txt|adoc)$|(^|/)[A-Z]+$")
-NOT_WORTH_READING = re.compile(r"\.(pot?|mo|svg|png|jpe?g|gif|ico|webp|woff2?|ttf|eot|pdf|zip|gz|csv|tsv|ipynb|snap)$")
+NOT_WORTH_READING = re.compile(
+    r"(^|/)(?i:change(s|log)|history|news|licen[cs]e|authors|pkg-info)(\.(md|rst|txt))?$|\.egg-info/"
+    r"|\.(pot?|mo|svg|png|jpe?g|gif|ico|webp|woff2?|ttf|eot|pdf|zip|gz|csv|tsv|ipynb|snap)$"
+)
 
 
 class Unit(NamedTuple):

@@ -9,7 +9,7 @@ from index.languages.facts import CLASS_KINDS
 from index.queries.symbols import definition_of, definitions, label
 from index.resolve.model import Symbol
 from index.store.view import Index
-from review.context.anchors import CODE_LIKE, Anchor, anchors_in, weighted_terms
+from review.context.anchors import CODE_LIKE, Anchor, anchors_in, points_in, weighted_terms
 from review.context.lexicon import Lexicon, Unit, is_function, lexicon_of, origin_of
 from review.context.neighbours import helpers_of, is_guess, uses_of
 from review.context.sources import Sources
@@ -22,6 +22,7 @@ EXPANDED = 6
 # What each kind of evidence adds to a score. The best match of the text search has 1.
 NAMED, QUOTED, IN_NAMED_CLASS, IN_NAMED_FILE, ASKED = 1.0, 0.5, 0.3, 0.3, 3.0
 HELPER, CALLER, SAME_FILE = 0.25, 0.1, 0.2
+ONE_POINT = 0.9
 # What a score is multiplied by, for other things than functions.
 NO_FUNCTION, NO_CODE, ASIDE = 0.7, 0.5, 0.5
 ASIDE_FOLDERS = ("docs/", "doc/", "examples/", "example/", "benchmarks/")
@@ -99,10 +100,14 @@ def rank(sources: Sources, requirement: str, asked: Iterable[Symbol]) -> Ranking
         elif anchor.kind == "text":
             _match_text(scores, sources, anchor.text)
     ranking.is_anchored = bool(scores.totals)
-    matches = scores.lexicon.search(ranking.weights, MAX_MATCHES)
-    best = max(matches.values(), default=1)
+    matches: dict[Unit, float] = {}
+    points = [(weighted_terms(point, anchors), ONE_POINT) for point in points_in(requirement)]
+    for weights, share in [(ranking.weights, 1.0), *points]:
+        found = scores.lexicon.search(weights, MAX_MATCHES)
+        best = max(found.values(), default=1)
+        matches |= {unit: max(share * score / best, matches.get(unit, 0)) for unit, score in found.items()}
     for unit, score in matches.items():
-        scores.add(unit, score / best, "Has words of the task", telling=0.5)
+        scores.add(unit, score, "Has words of the task", telling=0.5)
     _expand(scores)
     ranking.seeds = scores.ranked()
     return ranking

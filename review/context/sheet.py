@@ -93,9 +93,10 @@ class Sheet:
         if len(new) > room or not self.sources.is_text(piece.path):
             return False
         cost = 0 if file.pieces else estimate_tokens(self._heading(piece.path))
-        gaps = []
+        # Of another repository not even a short body is shown.
+        gaps, short_gap = [], 0 if self.repository else SHORT_GAP
         for first, last in _gaps(file.shown | new, len(lines)):
-            if piece.layer != "manifest" and last - first < 4 and sum(map(len, lines[first - 1 : last])) <= SHORT_GAP:
+            if piece.layer != "manifest" and last - first < 4 and sum(map(len, lines[first - 1 : last])) <= short_gap:
                 new.update(range(first, last + 1))
             else:
                 gaps.append(_gap_tokens(first, last))
