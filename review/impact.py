@@ -88,7 +88,8 @@ def reach_of(view: ChangeView, repository: Repository, before: Index, after: Ind
     definitions = [changed for file in view.files for changed in outermost(file.definitions)]
     wanted = [changed for changed in definitions if changed.file.provenance != "test"]
     order = ("removed", "signature changed", "changed", "added")
-    wanted.sort(key=lambda changed: order.index(_status(changed)))
+    # A deleted folder would crowd out all that was edited. Any use of it that is left is a finding anyway.
+    wanted.sort(key=lambda one: (_status(one) == "added", not one.file.new.exists, order.index(_status(one))))
     found = []
     for changed in wanted[:MAX_SYMBOLS]:
         if time.monotonic() < view.deadline:
@@ -98,6 +99,7 @@ def reach_of(view: ChangeView, repository: Repository, before: Index, after: Ind
     # Every symbol gets its callers before any time goes into looking for tests.
     testing = _Testing(repository, view.deadline)
     rows = [_changed(view, testing, *one) for one in found]
+    rows.sort(key=lambda row: all(caller.is_updated for caller in row.callers))
     uncovered = [file.path for file in view.files if not (file.new.facts if file.new.exists else file.old.facts)]
     return Reach(rows, len(wanted) - len(rows), len(definitions) - len(wanted), uncovered)
 
