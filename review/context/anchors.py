@@ -12,7 +12,9 @@ POINT_END = re.compile(r"\n(?=[ \t]{0,8}(?:\n|[-*] |\d+[.)] ))|(?<=[.!?) ])\n(?=
 # Links, issue numbers and thanks say nothing of the code.
 NOISE = re.compile(r"https?://\S+|:(?:issue|pr|pull|user|ticket|cve|gh\w*):`[^`\n]*`|(?<!\w)#\d+|:\w+:(?=`)")
 FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
-QUOTED = re.compile(r"`{1,3}([^`\n]{2,200})`{1,3}|\"([^\"\n]{2,200})\"|(?<!\w)'([^'\n]{2,200})'(?!\w)|“([^”\n]{2,200})”")
+QUOTED = re.compile(
+    r"`{1,3}([^`\n]{2,200})`{1,3}|\"([^\"\n]{2,200})\"|(?<!\w)'([^'\n]{2,200})'(?!\w)|“([^”\n]{2,200})”"
+)
 MESSAGE = re.compile(r"(?:Error|Exception|Warning|panic|error): ([^\n]{8,200})")
 TOKEN = re.compile(r"(?:--)?[\w./][\w./\\-]*(?:::?\w[\w.]*)*\(?")
 NAME = re.compile(r"[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*")
