@@ -20,6 +20,7 @@ from patchdiff.accounts.authentication import signed_in
 from patchdiff.errors import NotFound
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.repositories import repository_named
+from patchdiff.ledger.snapshots import is_stored
 
 LINES_ON_A_PAGE = 5000
 MAX_CHANGES_OFFERED = 50
@@ -131,6 +132,9 @@ def _scope(request: HttpRequest, repository: Repository) -> Scope:
         except BadSignature:
             advice = "Copy the whole link, or leave out `at` to see the files as they are now."
             raise NotFound("snapshot_absent", f"{repository.name} has no such snapshot.", advice) from None
+        if not is_stored(snapshot):
+            message = "This link shows files as they once were, and no change or run has kept them."
+            raise NotFound("snapshot_absent", message, "Leave out `at` to see the files as they are now.")
         return Scope(repository, index_of(snapshot), overlay, bool(overlay) or snapshot != repository.snapshot)
     return Scope(repository, overlay_index(overlay) if overlay else repository_index(repository), overlay)
 

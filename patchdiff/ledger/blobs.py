@@ -7,7 +7,7 @@ from psycopg import Cursor
 
 from patchdiff.canonical import sha256_of
 from patchdiff.errors import Refusal, TooLarge
-from patchdiff.ledger.models import Blob, Purged
+from patchdiff.ledger.models import RENEWAL, Blob, Purged
 from patchdiff.limits import MAX_FILE_BYTES, MIB
 
 BATCH_BYTES = 16 * MIB
@@ -15,10 +15,11 @@ BATCH_BYTES = 16 * MIB
 INSERT_BYTES = MIB
 # Rows go in by order of key, so that two writers of the same new blobs cannot wait on each other.
 # DO UPDATE locks a row that exists even where it changes nothing, and that lock is what keeps compaction off it.
-INSERT = """
+INSERT = f"""
 INSERT INTO ledger_blob AS blob (sha256, size, content, transient)
 SELECT * FROM unnest(%b::text[], %b::bigint[], %b::bytea[], %b::boolean[]) ORDER BY 1
-ON CONFLICT (sha256) DO UPDATE SET transient = false WHERE blob.transient AND NOT excluded.transient
+ON CONFLICT (sha256) DO UPDATE SET transient = blob.transient AND excluded.transient, stored_at = excluded.stored_at
+WHERE (blob.transient AND NOT excluded.transient) OR blob.stored_at < excluded.stored_at - {RENEWAL}
 """
 
 
@@ -31,7 +32,7 @@ class Gone(Refusal):
 def store_blobs(contents: Iterable[bytes], transient: Container[str] = ()) -> list[str]:
     """The hashes of `contents`, in order. Memory stays bounded however many there are.
 
-    They are kept for good, except those whose hashes are in `transient`.
+    They are kept while anything names them, except those whose hashes are in `transient`.
     """
     hashes: list[str] = []
     batch: dict[str, bytes] = {}
@@ -66,7 +67,8 @@ def keep_blobs(hashes: Iterable[str]) -> None:
 
 
 def note_oversized(sha256: str, size: int) -> None:
-    Blob.objects.bulk_create([Blob(sha256=sha256, size=size, content=None)], ignore_conflicts=True)
+    blob = Blob(sha256=sha256, size=size, content=None)
+    Blob.objects.bulk_create([blob], update_conflicts=True, update_fields=["stored_at"], unique_fields=["sha256"])
 
 
 def read_blobs(hashes: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:

@@ -4,9 +4,13 @@ import uuid
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Now
 
 from patchdiff.database import JSONText
 from patchdiff.trail.chain import SERVER
+
+# A blob's time and a snapshot's lease are written again only once they are this old, so most uses write nothing.
+RENEWAL = "interval '10 minutes'"
 
 
 class Blob(models.Model):
@@ -16,6 +20,8 @@ class Blob(models.Model):
     content = models.BinaryField(null=True)
     # Only transactions have stored it, so replay can make it again and compaction may drop it.
     transient = models.BooleanField(db_default=False)
+    # When it was last stored, to within `RENEWAL`. Collection spares it for a while after that.
+    stored_at = models.DateTimeField(db_default=Now())
 
     class Meta:
         indexes = [models.Index(fields=["sha256"], condition=models.Q(content=None), name="blob_without_content")]
@@ -34,6 +40,17 @@ class Folder(models.Model):
     digest = models.TextField(primary_key=True)
     # Canonical JSON: name to [blob or folder digest, mode].
     entries = models.TextField()
+
+
+class Lease(models.Model):
+    """A snapshot that someone has made or used, and may still hold without any other row to show for it."""
+
+    # Not unique, so that two writers of one snapshot never wait for each other.
+    snapshot = models.TextField()
+    at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        indexes = [models.Index(fields=["snapshot", "at"], name="lease_of_snapshot")]
 
 
 class Repository(models.Model):

@@ -8,14 +8,30 @@ from django.db import connection
 
 from patchdiff.canonical import canonical_json, digest_of, sha256_of
 from patchdiff.edits.files import FOLDER
+from patchdiff.ledger.models import RENEWAL
 
 EMPTY = digest_of({})
 MAX_CACHED_FOLDERS = 50_000
 SELECT = "SELECT digest, entries FROM ledger_folder WHERE digest = ANY(string_to_array(%s, ' '))"
-# Sorted, so that two writers of the same folders cannot wait on each other. Canonical JSON holds no line break.
-INSERT = """
+UNLEASED = f"""
+SELECT DISTINCT wanted FROM unnest(%(snapshots)s::text[]) wanted
+WHERE NOT EXISTS (SELECT FROM ledger_lease WHERE snapshot = wanted AND at > statement_timestamp() - {RENEWAL})
+"""
+# One message, and so one transaction. Its locks keep collection off the folders until the leases are there to be seen;
+# no other writer waits for them. Rows go in by order of key, so that two writers of new folders cannot wait on each
+# other. Canonical JSON holds no line break.
+STORE = f"""
+SELECT FROM ledger_folder WHERE digest = ANY(string_to_array(%(digests)s, chr(10)) || %(snapshots)s::text[])
+    AND EXISTS ({UNLEASED}) FOR KEY SHARE;
 INSERT INTO ledger_folder (digest, entries)
-SELECT * FROM unnest(string_to_array(%s, chr(10)), string_to_array(%s, chr(10))) ORDER BY 1 ON CONFLICT DO NOTHING
+SELECT * FROM unnest(string_to_array(%(digests)s, chr(10)), string_to_array(%(entries)s, chr(10))) ORDER BY 1
+ON CONFLICT DO NOTHING;
+INSERT INTO ledger_lease (snapshot) {UNLEASED} AND EXISTS (SELECT FROM ledger_folder WHERE digest = wanted)
+"""
+HOLD = f"""
+WITH held AS (SELECT digest FROM ledger_folder WHERE digest IN ({UNLEASED}) FOR KEY SHARE),
+leased AS (INSERT INTO ledger_lease (snapshot) SELECT digest FROM held)
+SELECT EXISTS (SELECT FROM held) OR NOT EXISTS ({UNLEASED})
 """
 
 
@@ -36,12 +52,12 @@ def _listings(digests: Iterable[str]) -> dict[str, Listing]:
     if missing := found.keys() - listings.keys():
         if len(_cache) > MAX_CACHED_FOLDERS:
             _cache.clear()
-        for digest, entries in _select(missing):
+        for digest, entries in read_folders(missing):
             listings[digest] = _cache[digest] = {name: Entry(*entry) for name, entry in json.loads(entries).items()}
     return listings
 
 
-def _select(digests: Iterable[str]) -> list[tuple[str, str]]:
+def read_folders(digests: Iterable[str]) -> list[tuple[str, str]]:
     with connection.cursor() as cursor:
         cursor.execute(SELECT, [" ".join(digests)])
         rows: list[tuple[str, str]] = cursor.fetchall()
@@ -49,7 +65,12 @@ def _select(digests: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def is_stored(snapshot: str) -> bool:
-    return snapshot in _listings([snapshot])
+    """If it is, collection now spares it for a while. Ask this of any snapshot that a cache or a link has named."""
+    if snapshot == EMPTY:
+        return True
+    with connection.cursor() as cursor:
+        cursor.execute(HOLD, {"snapshots": [snapshot]})
+        return bool(cursor.fetchone()[0])
 
 
 def folder_listing(snapshot: str, folder: str) -> Listing:
@@ -125,8 +146,10 @@ def derive(snapshot: str, changes: Mapping[str, Entry | None]) -> str:
     new_folders: dict[str, str] = {}
     derived = _derive(snapshot, changes, new_folders) if changes else snapshot
     if new_folders:
+        folders = {"digests": "\n".join(new_folders), "entries": "\n".join(new_folders.values())}
         with connection.cursor() as cursor:
-            cursor.execute(INSERT, ["\n".join(new_folders), "\n".join(new_folders.values())])
+            # The old one too: when a scan replaces it, others may have just read it from the repository's row.
+            cursor.execute(STORE, folders | {"snapshots": [snapshot, derived]})
     return derived
 
 
