@@ -94,7 +94,7 @@ def add_repository(server, root, name="django"):
         nonlocal peak
         while not ended.wait(0.5):
             with contextlib.suppress(psutil.NoSuchProcess):
-                adding = [child for child in psutil.Process().children() if child.pid != server.process.pid]
+                adding = [child for child in psutil.Process().children() if "up" not in child.cmdline()]
                 family = [*adding, *(worker for child in adding for worker in child.children())]
                 peak = max(peak, sum(process.memory_info().rss for process in family))
 
