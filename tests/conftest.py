@@ -33,6 +33,14 @@ expect.set_options(timeout=30_000)
 numbers = itertools.count(1)
 
 
+# Files with a few long tests. Left to the end, they would keep one process busy while the others had nothing to do.
+LONGEST = ("test_main_job.py", "test_soak.py", "test_manual.py", "test_workers.py", "test_up.py", "test_run.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST)
+
+
 def pytest_unconfigure():
     shutil.rmtree(home(), ignore_errors=True)
 

@@ -69,7 +69,8 @@ def test_nothing_private_is_in_sight(made, run, server, tmp_path, monkeypatch):
         "print(os.getuid() != 0, 'CapEff:\\t0000000000000000' in open('/proc/self/status').read())\n"
         "print(len([name for name in os.listdir('/proc') if name.isdigit()]) < 10)"
     )
-    assert seen.log.splitlines() == ["[]", "['HOME', 'LANG', 'PATH', 'TMPDIR'] []", "True True", "True"]
+    variables = sorted(["HOME", "LANG", "PATH", "TMPDIR", *made.repository.policy["variables"]])
+    assert seen.log.splitlines() == ["[]", f"{variables} []", "True True", "True"]
 
 
 def test_there_is_no_network(run):
