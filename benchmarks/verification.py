@@ -48,6 +48,9 @@ def measure(server: Installation, agent: Api, name: str) -> None:
         (root / ".git/info/exclude").write_text("__pycache__\n.pytest_cache\n")
         [packages] = python.parents[1].glob("lib/*/site-packages")
         (packages / "editable.pth").write_text(f"{(root / project.sources).resolve()}\n")
+        # click's tests ask for its installed version.
+        (metadata := packages / f"{name}-{project.version}.dist-info").mkdir(exist_ok=True)
+        (metadata / "METADATA").write_bytes((root / "PKG-INFO").read_bytes())
         # Proof runs tests again, so the two sides run the same only without it.
         policy = ("--python", python, "--test-command", project.command, "--proof", "off")
         server.cli("repo", "add", root, "--name", repository, *policy).check_returncode()
