@@ -151,6 +151,8 @@ def test_preflight_prints_all_or_nothing(tmp_path):
     over = fly(f"{manifest}\nbudget_tokens: {receipt['estimated_tokens'] - 1}")
     assert (over.exit_code, over.stdout, receipt["sha256"] in over.stderr) == (1, "", True)
     assert "Drop or narrow big.py" in fly(manifest, "--budget=100").stderr
+    assert fly("files: [big.py, a.py:2]\nprompt: Why so? é").stdout == done.stdout
+    assert fly("files: a.py:2-3\nacceptance: So").stdout == "--- a.py, lines 2-3 of 3 ---\ntwo\nthree\n\n- So\n"
     assert fly(f"{manifest}\nbudget_chars: 100").exit_code == 1
     faults = ("files: [gone.py]", "budgte: 5\nquestion: x", "{", "", "files: [{path: a.py, start_line: 9}]")
     assert [fly(fault).exit_code for fault in faults] == [5] * len(faults)

@@ -6,9 +6,7 @@ import subprocess
 import threading
 
 import pytest
-from click.testing import CliRunner
 
-from patchdiff.client.loop.run import run as run_command
 from tests.support.api import Change, match
 from tests.support.installation import eventually
 from tests.support.models import FAULTS, Fails, Says, calls
@@ -43,22 +41,6 @@ def plan(*paths):
 
 
 RAISE = edit("Raise it", swap("limits.py", "1", "2"))
-
-
-@pytest.fixture
-def run(server, agent, model):
-    """In this process, which imports each SDK once. What it returns has the change, and its steps."""
-
-    def invoke(*arguments, env=None):
-        environment = {"PATCHDIFF_URL": server.url, "PATCHDIFF_TOKEN": agent.token, **(env or {})}
-        options = ["--endpoint", model.url, "--model", "small", *map(str, arguments)]
-        done = CliRunner().invoke(run_command, options, env=environment, catch_exceptions=False)
-        if done.stderr.startswith("Change "):
-            done.change = Change(agent, int(done.stderr.split()[1].rstrip(":")))
-            done.steps = done.change.get("/steps", limit=1000)["results"]
-        return done
-
-    return invoke
 
 
 def story(steps):

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -16,6 +17,8 @@ class Says:
     model: str = ""
     prompt_tokens: int = 0
     whole: bool = False
+    # Seconds of silence after the first half of the reply.
+    stall: float = 0
 
 
 @dataclass
@@ -141,14 +144,17 @@ class _Handler(BaseHTTPRequestHandler):
             return
         body = wire(protocol, says, request.body["model"], says.prompt_tokens or len(raw) // 4)
         headers = {} if says.whole else {"Content-Type": "text/event-stream"}
-        self._send(200, body, headers | ({"Content-Length": len(body) + 9} if says.fault == "dropped" else {}))
+        headers |= {"Content-Length": len(body) + 9} if says.fault == "dropped" else {}
+        self._send(200, body, headers, says.stall)
 
-    def _send(self, status, body, headers):
+    def _send(self, status, body, headers, stall=0):
         self.send_response(status)
         for name, value in ({"Content-Type": "application/json"} | headers).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(body[: len(body) // 2])
+        time.sleep(stall)
+        self.wfile.write(body[len(body) // 2 :])
 
     def log_message(self, *arguments):
         pass

@@ -239,7 +239,9 @@ def _ask(work: Work, question: Arguments) -> dict[str, Any]:
     if question["kind"] not in REASONS_TO_ASK:
         advice = f"Decide it yourself, unless it is one of: {', '.join(REASONS_TO_ASK)}."
         raise Refusal("question_refused", "That is no reason to ask a person.", advice)
-    if question["kind"] == "no_coverage" and question.get("path"):
+    if question["kind"] == "no_coverage":
+        if not question.get("path"):
+            raise Refusal("question_refused", "It does not say which code has no tests.", "Name its file in `path`.")
         route = f"/repos/{work.standing['repository']}/index/tests"
         tests = work.journal.connection.get(route, path=question["path"], change=work.journal.change_id, limit=3)
         if tests["total"]:

@@ -123,16 +123,29 @@ def _first_step(journal: Journal, standing: dict[str, Any], back: Return) -> tup
 
 
 def _converse(model: Model, work: Work, conversation: Conversation) -> Return:
+    # It goes on after a failed verification, so the ledger has its earlier edits.
+    is_continued = bool(conversation.turns)
     while not work.is_over:
-        # Starting again helps only if the ledger has kept something. Otherwise the gate refuses the request.
-        if work.intents and model.room(conversation) < 0:
-            work.journal.end(work.step, "done", "The conversation has outgrown the budget.")
-            return Return("inspect", "Starting again from the ledger, to stay within the budget.")
+        if model.room(conversation) < 0:
+            # Starting again helps only if the ledger has kept something.
+            if work.intents or is_continued:
+                work.journal.end(work.step, "done", "The conversation has outgrown the budget.")
+                return Return("inspect", "Starting again from the ledger, to stay within the budget.")
+            _make_room(model, work, conversation)
         reply = model.ask(work.step, conversation)
         work.models = {"model_requested": model.endpoint.model, "model_served": reply.served(model.endpoint.model)}
         # About a quarter of the budget, at three characters to a token.
         conversation.turns.append(answer(work, reply, model.limits.budget_tokens * 3 // 4))
     return Return("inspect")
+
+
+def _make_room(model: Model, work: Work, conversation: Conversation) -> None:
+    """For a model that has only looked so far. If this is not enough, the gate refuses the request."""
+    count = 0
+    while model.room(conversation) < 0 and conversation.leave_out_oldest():
+        count += 1
+    if count:
+        work.journal.end("inspect", "done", f"To stay within the budget, the oldest answers are left out: {count}.")
 
 
 def _owes_verdict(journal: Journal, standing: dict[str, Any]) -> bool:

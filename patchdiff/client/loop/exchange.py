@@ -14,12 +14,13 @@ from patchdiff.client.loop.limits import Limits
 from patchdiff.client.loop.payloads import Dialect, Turn, payload_for
 from patchdiff.client.loop.providers import Provider, give_way
 from patchdiff.client.loop.replies import Call, Reply, check_model, read_reply, warnings_about
-from patchdiff.client.loop.tools import DECLARATIONS
+from patchdiff.client.loop.tools import DECLARATIONS, LOOKING, PREFIX
 from patchdiff.errors import Refusal
 from patchdiff.receipts import Measure, Part, check_budget, estimate_tokens, measure
 
 RETRIED = ("reply_malformed", "reply_incomplete")
 PAUSE_SECONDS = 0.25
+LEFT_OUT = "[This answer is now left out, to stay within the budget. Ask again for the part that you need.]"
 
 
 @dataclass
@@ -32,6 +33,16 @@ class Conversation:
             return replace(self, brief=f"{self.brief}\n\n{note}")
         last = self.turns[-1]
         return replace(self, turns=[*self.turns[:-1], last._replace(note=f"{last.note}\n\n{note}".strip())])
+
+    def leave_out_oldest(self) -> bool:
+        """Give up one answer that can be had again, but none that the model has yet to see. False if there is none."""
+        for number, turn in enumerate(self.turns[:-1]):
+            for index, (call, result) in enumerate(zip(turn.calls, turn.results, strict=True)):
+                if call.name.removeprefix(PREFIX) in LOOKING and len(result) > len(LEFT_OUT):
+                    results = [*turn.results[:index], LEFT_OUT, *turn.results[index + 1 :]]
+                    self.turns[number] = turn._replace(results=results)
+                    return True
+        return False
 
 
 class Model:

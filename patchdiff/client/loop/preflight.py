@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import sys
 from pathlib import Path
 from typing import IO, Annotated, Any
@@ -10,6 +11,7 @@ import click
 import msgspec
 
 from patchdiff.client.connection import connect
+from patchdiff.client.context import RANGE
 from patchdiff.client.loop.exits import Gate, json_option
 from patchdiff.client.loop.limits import Limits
 from patchdiff.client.output import say_json
@@ -24,9 +26,11 @@ FORM = 'A manifest is JSON or YAML such as {"files": ["a.py", {"path": "b.py", "
 SYNONYMS = {
     "requirement": "question",
     "task": "question",
+    "prompt": "question",
     "budget": "budget_tokens",
     "budget_chars": "budget_characters",
 }
+COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
 class Wanted(msgspec.Struct, forbid_unknown_fields=True):
@@ -41,6 +45,7 @@ class Manifest(msgspec.Struct, forbid_unknown_fields=True):
     files: list[str | Wanted] = []
     question: str = ""
     acceptance: list[str] = []
+    base_commit: str = ""
     budget_tokens: Positive | None = None
     budget_characters: Positive | None = None
 
@@ -62,17 +67,18 @@ def preflight(manifest: IO[bytes], budget: int | None, change_id: int | None, as
     Nothing is ever cut. Exit 1 if it is over budget, 5 if the manifest or a file cannot be read, 64 for wrong usage.
     """
     wanted = _read_manifest(manifest.read())
-    files = [Wanted(one) if isinstance(one, str) else one for one in wanted.files]
+    files = [_wanted(one) if isinstance(one, str) else one for one in wanted.files]
     folder = _folder_of(files, Path(str(getattr(manifest, "name", "."))).parent)
     pieces = [_piece(folder, one) for one in files]
     closing = [wanted.question, "".join(f"- {line}\n" for line in wanted.acceptance)]
     payload = "\n".join(filter(None, [*(text for text, _ in pieces), *closing])).encode(errors="replace").decode()
     measured, budget = measure(payload), budget or wanted.budget_tokens or Limits.budget_tokens
     receipt = {"files": [entry for _, entry in pieces], **measured.as_json(), "budget_tokens": budget}
+    head = _head(folder, wanted.base_commit)
     if change_id is not None:
         _store(change_id, receipt)
-    with contextlib.suppress(Refusal, OSError):
-        receipt["base_commit"] = resolve_commit(folder, "HEAD")
+    if head:
+        receipt["base_commit"] = head
     click.echo(json.dumps(receipt, indent=2), err=True)
     parts = [Part(entry["path"], estimate_tokens(text)) for text, entry in pieces]
     check_budget(measured.estimated_tokens, budget, parts)
@@ -89,6 +95,7 @@ def _read_manifest(source: bytes) -> Manifest:
     given = read_document(source, "The manifest", "manifest_invalid")
     if isinstance(given, dict):
         given = {SYNONYMS.get(name, name): value for name, value in given.items()}
+        given |= {name: [given[name]] for name in ("files", "acceptance") if isinstance(given.get(name), str)}
     try:
         found = msgspec.convert({"files": given} if isinstance(given, list) else given, Manifest, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
@@ -96,6 +103,24 @@ def _read_manifest(source: bytes) -> Manifest:
     if not found.files and not found.question:
         raise Malformed("manifest_invalid", "The manifest has neither files nor a question.", FORM)
     return found
+
+
+def _wanted(file: str) -> Wanted:
+    """`a.py:5-30` is a range, as it is for `patchdiff context --only`."""
+    if (found := RANGE.fullmatch(file)) and all(len(number) < 10 and int(number) for number in found.groups("1")[1:]):
+        return Wanted(found[1], int(found[2]), int(found[3] or found[2]))
+    return Wanted(file)
+
+
+def _head(folder: Path, expected: str) -> str:
+    """Empty outside a repository. A manifest that was written for another commit is refused."""
+    head = ""
+    with contextlib.suppress(Refusal, OSError):
+        head = resolve_commit(folder, "HEAD") or ""
+    if expected and not (COMMIT.fullmatch(expected.lower()) and head.startswith(expected.lower())):
+        message = f"The manifest is for the commit {expected[:64]!r}, and its files are at {head[:12] or 'no commit'}."
+        raise Refusal("base_mismatch", message, "Check out that commit, or give `base_commit` this one's hash.")
+    return head
 
 
 def _folder_of(files: list[Wanted], beside: Path) -> Path:

@@ -35,19 +35,35 @@ ADVICE = {
 }
 
 
+class _Http(httpx2.Client):
+    """An SDK takes a late answer for a failed connection, and would wait for it three times more.
+
+    It lets only its own errors through.
+    """
+
+    sdk_error: type[Exception]
+
+    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        try:
+            return super().send(request, **options)
+        except httpx2.ReadTimeout as error:
+            raise self.sdk_error("No answer in time") from error
+
+
 class Provider:
     def __init__(self, endpoint: Endpoint, seconds: float) -> None:
         self.endpoint, self.seconds = endpoint, seconds
         # Each SDK takes seconds to import, and a run needs only one.
         self.sdk = importlib.import_module(endpoint.protocol)
         address = httpx2.URL(endpoint.base_url)
-        http = httpx2.Client(
+        http = _Http(
             follow_redirects=False,
             trust_env=address.host not in LOOPBACK,
             verify=address.scheme == "https",
             event_hooks={"request": [self._set_headers]},
         )
         is_anthropic = endpoint.protocol == "anthropic"
+        self.sdk_error = http.sdk_error = self.sdk.AnthropicError if is_anthropic else self.sdk.OpenAIError
         self.path = "/messages" if is_anthropic else "/chat/completions"
         self.client = (self.sdk.Anthropic if is_anthropic else self.sdk.OpenAI)(
             # Given no key, an SDK would look for one by itself.
@@ -78,7 +94,9 @@ class Provider:
             )
         except self.sdk.APIStatusError as error:
             raise self._refused(error.status_code, error.body) from None
-        except self.sdk.APIError as error:
+        except self.sdk_error as error:
+            if isinstance(error.__cause__, httpx2.ReadTimeout):
+                raise self._late() from None
             why = self.endpoint.without_key(str(error.__cause__ or error))
             message = f"No model server answers at {self.endpoint.base_url}: {why}"
             raise Refusal("endpoint_failed", message, "Start it, or correct the endpoint.") from None
@@ -90,11 +108,14 @@ class Provider:
                     raise httpx2.ReadTimeout("")
                 yield chunk
         except (httpx2.TimeoutException, self.sdk.APITimeoutError):
-            raise incomplete(f"it had not ended after {self.seconds:g} seconds", "Raise --timeout.") from None
+            raise self._late() from None
         except (httpx2.HTTPError, self.sdk.APIError):
             raise incomplete("the connection broke before its terminator") from None
         finally:
             response.close()
+
+    def _late(self) -> Refusal:
+        return incomplete(f"it had not ended after {self.seconds:g} seconds", "Raise --timeout.")
 
     def _refused(self, status: int, body: Any) -> Refusal:
         said = self.endpoint.without_key(error_text(body or ""))[:500]
