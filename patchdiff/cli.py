@@ -49,6 +49,7 @@ SERVER_COMMANDS = {
     "repo": "Register repositories and set their policy.",
     "token": "Create, list and revoke tokens, and print sign-in links.",
     "audit": "Check the trail and the log, or purge a leaked secret.",
+    "collect": "Remove stored files and caches that nothing needs.",
     "backup": "Write the database and the keys to one file.",
     "restore": "Fill a new installation from a backup.",
     "dbshell": "Open psql on the ledger.",

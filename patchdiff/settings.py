@@ -173,6 +173,7 @@ CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + PATCHDIFF_TASKS + 2
 CELERY_IMPORTS = [
     "patchdiff.ledger.tasks",
     "review.audit.tasks",
+    "review.collection.tasks",
     "review.context.tasks",
     "review.publish.tasks",
     "review.github.tasks",
@@ -193,6 +194,7 @@ PATCHDIFF_SWEEPS = [
     "review.loop.rounds.ring_due",
     "review.notices.sending.ring_due",
     "review.verify.jobs.resend_lost",
+    "review.collection.actions.ring_due",
 ]
 PATCHDIFF_SWEEP_SECONDS = 2
 PATCHDIFF_FETCH_SECONDS = environment.whole_number("PATCHDIFF_FETCH_SECONDS") or 30
@@ -204,6 +206,8 @@ PATCHDIFF_VETOES = [
 ]
 # A change is compacted after so many checkpoints; with 0, never.
 PATCHDIFF_COMPACT_AFTER = int(os.environ.get("PATCHDIFF_COMPACT_AFTER") or 10)
+# How often a worker collects what nothing needs; with 0, never.
+PATCHDIFF_COLLECT_HOURS = 24 if (_hours := environment.whole_number("PATCHDIFF_COLLECT_HOURS")) is None else _hours
 # GitHub and mail have no default address: neither is called until the operator names it.
 PATCHDIFF_GITHUB_API = os.environ.get("PATCHDIFF_GITHUB_API", "").strip().rstrip("/")
 PATCHDIFF_GITHUB_TOKEN = os.environ.get("PATCHDIFF_GITHUB_TOKEN", "").strip()

@@ -14,6 +14,7 @@ from patchdiff.ledger.snapshots import is_stored
 from review.changes.actions import back_to_draft
 from review.changes.models import Change
 from review.changes.states import locked
+from review.collection.caches import is_whole_tree
 
 # Prose that may quote a file, and that no hash depends on.
 REWRITTEN = {
@@ -102,7 +103,8 @@ def _wipe(tables: set[str]) -> None:
 
 def _drop_cached_trees(purged: set[str]) -> None:
     for tree in list(home.folder("cache", "trees").glob("*/*")):
-        if is_stored(tree.name) and paths_with(tree.name, purged):
+        # Of a tree whose snapshot was collected, nothing tells what it holds.
+        if paths_with(tree.name, purged) if is_stored(tree.name) else is_whole_tree(tree):
             # Renamed first, so that a half-removed tree is never taken for its snapshot.
             shutil.rmtree(tree.rename(tree.with_suffix(".purged")), ignore_errors=True)
 
