@@ -121,6 +121,7 @@ class Layers:
                     yield self.piece(symbol, head | best, "definitions", "fragment", seed.why)
 
     def signatures(self) -> Iterator[Forms]:
+        self.sheet.sources.read_ahead(seed.unit.path for seed in self.code[:25])
         return (self._signature(seed) for seed in self.code if seed.unit.number)
 
     def _signature(self, seed: Seed) -> Forms:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from index.languages.facts import CLASS_KINDS
+from index.languages.facts import CLASS_KINDS, Reference
 from index.queries.symbols import definition_of
 from index.resolve.model import Reason, Symbol, Use
 from index.store.view import Index
@@ -16,6 +16,7 @@ CONSTRUCTORS = ("__init__", "__new__", "constructor")
 MAX_FILES = 6
 MAX_USES_IN_FILE = 6
 MAX_REFERENCES = 60
+MAX_NAMESAKE_FILES = 12
 CONTRACT_HOPS = 3
 MAX_CONTRACTS = 12
 
@@ -58,27 +59,30 @@ def _words(path: str) -> frozenset[str]:
     return frozenset(terms_of(path))
 
 
-def made_by(index: Index, symbol: Symbol) -> list[Use]:
-    """The references within it, one for each name that the repository defines."""
+def made_by(index: Index, symbol: Symbol, kinds: tuple[str, ...]) -> list[Use]:
+    """The references of those kinds within it, one for each name that the repository defines."""
     own, facts = definition_of(index, symbol), index.facts(symbol.path)
     if facts is None:
         return []
-    if (key := ("made by", symbol)) not in index.answers:
-        first: dict[str, int] = {}
-        for number, reference in enumerate(facts.references):
-            is_inside = own.start_line <= reference.line <= own.end_line
-            if is_inside and reference.kind != "string" and reference.name in index.catalogue.defining:
-                first.setdefault(reference.name, number)
-        numbers = list(first.values())[:MAX_REFERENCES]
-        resolve = index.resolver.resolve
-        index.answers[key] = [Use(symbol.path, at, facts.references[at], resolve(symbol.path, at)) for at in numbers]
-    uses: list[Use] = index.answers[key]
-    return uses
+    first: dict[str, int] = {}
+    for number, reference in enumerate(facts.references):
+        if own.start_line <= reference.line <= own.end_line and reference.kind in kinds and _is_cheap(index, reference):
+            first.setdefault(reference.name, number)
+    numbers = list(first.values())[:MAX_REFERENCES]
+    return [Use(symbol.path, at, facts.references[at], index.resolver.resolve(symbol.path, at)) for at in numbers]
+
+
+def _is_cheap(index: Index, reference: Reference) -> bool:
+    """To find what stands before a dot can take a walk through the whole repository, and seldom pays for a field."""
+    files = len(index.catalogue.defining.get(reference.name, ()))
+    if reference.receiver is None or reference.kind == "type":
+        return files > 0
+    return 0 < files <= (MAX_NAMESAKE_FILES if reference.kind == "call" else 2)
 
 
 def helpers_of(index: Index, symbol: Symbol) -> Iterator[Symbol]:
     """What it calls or reads, one hop down. To call a class is to call its constructor."""
-    for use in made_by(index, symbol):
+    for use in made_by(index, symbol, ("call", "read", "decorator")):
         targets = use.resolution.targets
         for target in targets[:3] if len(targets) <= 3 or not is_guess(use) else ():
             found = definition_of(index, target)
@@ -111,8 +115,8 @@ def _contracts_next_to(index: Index, symbol: Symbol) -> Iterator[tuple[Symbol, s
         yield from ((above, f"{own.qualified} overrides it") for above in resolver.overridden(symbol))
     if own.kind in CLASS_KINDS and own.end_line - own.start_line > 40:
         return
-    for use in made_by(index, symbol):
-        if use.resolution.kind == "static" and use.reference.kind == "type":
+    for use in made_by(index, symbol, ("type",)):
+        if use.resolution.kind == "static":
             for target in use.resolution.targets:
                 if definition_of(index, target).kind in (*CLASS_KINDS, "type"):
                     yield target, f"A type that {own.qualified} names"
