@@ -9,11 +9,10 @@ from tree_sitter import Node
 
 from index.languages.facts import UNKNOWN_RECEIVER, Arguments, Expression, Op, Reference
 from index.languages.python import containers, strings
-from index.languages.python.builder import IN_STRING, Builder, Frame, either
+from index.languages.python.builder import IN_STRING, Builder, either
 from index.languages.python.nodes import (
     ARGUMENT_LIST,
     ATTRIBUTE,
-    CALL,
     DICTIONARY_SPLAT,
     IDENTIFIER,
     KEYWORD_ARGUMENT,
@@ -31,7 +30,6 @@ SHORT_ATTRIBUTE = 120
 
 _OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
 _OPERATORS |= {"&": "__and__", "^": "__xor__", "@": "__matmul__", "<<": "__lshift__", ">>": "__rshift__"}
-_PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
 _DOT, _COLON, _BRACE = b".:{"
 _NOT_POSITIONAL = frozenset({KEYWORD_ARGUMENT, LIST_SPLAT, DICTIONARY_SPLAT, *LAYOUT})
 _is_dotted = re.compile(r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)++", re.ASCII).fullmatch
@@ -52,7 +50,7 @@ def named(builder: Builder, node: Node, kind: str) -> Expression:
     """An expression whose last identifier is a reference of this kind."""
     kind_id = node.kind_id
     if kind_id == ATTRIBUTE:
-        return _attribute(builder, node, kind)
+        return attribute(builder, node, kind)
     if kind_id == IDENTIFIER:
         return builder.refer(builder.text(node), kind, node.start_byte)
     return HANDLERS.get(kind_id, children)(builder, node)
@@ -69,7 +67,7 @@ def _identifier(builder: Builder, node: Node) -> Expression:
     return builder.refer(name, "read", start) if name else None
 
 
-def _attribute(builder: Builder, node: Node, kind: str = "read") -> Expression:
+def attribute(builder: Builder, node: Node, kind: str = "read") -> Expression:
     start, end = node.start_byte, node.end_byte
     receiver: Expression
     # Most are just `a.b.c`, and reading the text is quicker than asking for two more nodes at each dot.
@@ -108,7 +106,7 @@ def call(builder: Builder, node: Node, kind: str = "call") -> Expression:
     found = node.children
     function, listed = found[0], found[-1]
     if (kind_id := function.kind_id) == ATTRIBUTE:
-        callee = _attribute(builder, function, kind)
+        callee = attribute(builder, function, kind)
     else:
         callee = named(builder, function.named_children[0] if kind_id == LIST_SPLAT else function, kind)
     nodes = listed.named_children if listed.kind_id == ARGUMENT_LIST else [listed]
@@ -222,53 +220,6 @@ def _dictionary(builder: Builder, node: Node) -> Expression:
     return [Op.BUILTIN, "dict", either(keys), either(values)] if keys else [Op.BUILTIN, "dict"]
 
 
-def _comprehension(builder: Builder, node: Node) -> Expression:
-    body, *clauses = parts(node)
-    frame, outer = builder.frame, builder.scope
-    variables, assigned, frame.variables, frame.assigned = frame.variables, frame.assigned, set(frame.variables), {}
-    for clause in clauses:
-        if clause.type == "for_in_clause":
-            target, *sources = parts(clause)
-            # The first iterable is evaluated outside, where the names of a class are still in sight.
-            iterable = either([visit(builder, source) for source in sources])
-            if builder.scope == outer:
-                builder.open_scope("block", builder.within)
-            assign(builder, target, [Op.ELEMENT, iterable], clause, node.start_byte)
-        else:
-            for condition in parts(clause):
-                narrow(builder, test(builder, condition)[0], node.start_byte, node.end_byte)
-    held = [visit(builder, part) for part in (parts(body) if body.type == "pair" else [body])]
-    builder.scope, frame.variables, frame.assigned = outer, variables, assigned
-    return [Op.BUILTIN, {"dictionary_comprehension": "dict", "set_comprehension": "set"}.get(node.type, "list"), *held]
-
-
-def _lambda(builder: Builder, node: Node) -> Expression:
-    listed = node.child_by_field_name("parameters")
-    names = []
-    for parameter in parts(listed) if listed else ():
-        visit(builder, parameter.child_by_field_name("value"))
-        names.append(builder.text(parameter.named_children[0] if parameter.named_child_count else parameter))
-    outer, scope = builder.frame, builder.scope
-    builder.frame = Frame(builder.open_scope("function", builder.within), builder.within, outer, "function")
-    if outer.self_name in names:
-        builder.frame.self_name = ""
-    for name in names:
-        builder.bind_local(name, None, 0)
-    result = visit(builder, node.child_by_field_name("body"))
-    builder.frame, builder.scope = outer, scope
-    return [Op.BUILTIN, "Callable", result]
-
-
-def _walrus(builder: Builder, node: Node) -> Expression:
-    found = node.named_children
-    value = visit(builder, found[-1])
-    # It binds outside any comprehension.
-    scope, builder.scope = builder.scope, builder.frame.scope
-    assign(builder, found[0], value, node, node.end_byte)
-    builder.scope = scope
-    return value
-
-
 def _binary(builder: Builder, node: Node) -> Expression:
     operator = node.child_by_field_name("operator")
     rights = []
@@ -283,132 +234,6 @@ def _binary(builder: Builder, node: Node) -> Expression:
         return left
     method = _OPERATORS.get(operator.type if operator else "")
     return [Py.OPERATOR, left, method, either(others)] if method else None
-
-
-def _boolean(builder: Builder, node: Node) -> Expression:
-    operator = node.child_by_field_name("operator")
-    if operator and operator.type == "and":
-        return _conjunction(builder, node)[1]
-    return either([visit(builder, operand) for operand in _operands(node, "or")])
-
-
-def _operands(node: Node, operator: str) -> list[Node]:
-    operands = []
-    while node.type == "boolean_operator" and (sign := node.child_by_field_name("operator")) and sign.type == operator:
-        found = node.named_children
-        node = found[0]
-        operands.append(found[-1])
-    return [node, *reversed(operands)]
-
-
-def _conditional(builder: Builder, node: Node) -> Expression:
-    found = parts(node)
-    if len(found) != 3:
-        return children(builder, node)
-    if_true, if_false = test(builder, found[1])
-    narrow(builder, if_true, found[0].start_byte, found[0].end_byte)
-    narrow(builder, if_false, found[2].start_byte, found[2].end_byte)
-    return either([visit(builder, found[0]), visit(builder, found[2])])
-
-
-Proven = list[tuple[str, Expression]]
-
-
-def test(builder: Builder, node: Node) -> tuple[Proven, Proven]:
-    """Walks a condition. Returns the types of local variables if it is true, and if it is false."""
-    kind = node.type
-    if kind in ("not_operator", "parenthesized_expression") and len(inner := parts(node)) == 1:
-        if_true, if_false = test(builder, inner[0])
-        return (if_false, if_true) if kind == "not_operator" else (if_true, if_false)
-    if kind == "boolean_operator":
-        if len(operands := _operands(node, "or")) == 1:
-            return _conjunction(builder, node)[0], []
-        excluded: Proven = []
-        for operand in operands:
-            if_false = test(builder, operand)[1]
-            narrow(builder, if_false, operand.end_byte, node.end_byte)
-            excluded += if_false
-        return [], excluded
-    match visit(builder, node):
-        case [Op.CALL, int(callee), [Op.NAME, _, name, _], types] if builder.references[callee].name == "isinstance":
-            several = isinstance(types, list) and types[:2] == [Op.BUILTIN, "tuple"]
-            return [(name, [Op.INSTANCE, [Op.UNION, *types[2:]] if several else types])], []
-    return [], []
-
-
-def _conjunction(builder: Builder, node: Node) -> tuple[Proven, Expression]:
-    *leading, last = _operands(node, "and")
-    if not leading:
-        return [], children(builder, node)
-    proven: Proven = []
-    for operand in leading:
-        if_true = test(builder, operand)[0]
-        narrow(builder, if_true, operand.end_byte, node.end_byte)
-        proven += if_true
-    if last.kind_id == CALL and builder.source.startswith(b"isinstance", last.start_byte):
-        return proven + test(builder, last)[0], None
-    return proven, visit(builder, last)
-
-
-def narrow(builder: Builder, proven: Proven, start: int, end: int) -> None:
-    for name, value in proven:
-        builder.narrow(name, value, start, end)
-
-
-def assign(
-    builder: Builder, target: Node, value: Expression, statement: Node, start: int, declared: Expression = None
-) -> None:
-    """Binds the names in `target` from the offset `start` on."""
-    kind_id = target.kind_id
-    if kind_id == IDENTIFIER:
-        _assign_name(builder, target, value, statement, start, declared)
-    elif kind_id == ATTRIBUTE:
-        written = _attribute(builder, target, "write")
-        if isinstance(written, int) and _is_own(builder.frame, builder.references[written].receiver):
-            builder.attributes.append((builder.frame.owner, target.named_children[-1], statement, declared, value))
-    elif target.type in _PATTERNS:
-        starred = False
-        targets = parts(target)
-        for position, part in enumerate(targets):
-            starred = starred or "splat" in part.type
-            plain = len(targets) == 1 and b"," not in builder.source[part.end_byte : target.end_byte]
-            item: Expression = value if plain else None if starred else [Op.ITEM, value, position]
-            assign(builder, part, item, statement, start)
-    elif target.type in ("list_splat_pattern", "list_splat", "as_pattern_target", "parenthesized_expression"):
-        for part in parts(target):
-            assign(builder, part, [Op.BUILTIN, "list"] if "splat" in target.type else value, statement, start)
-    elif isinstance(item := visit(builder, target), list) and item[0] == Op.ITEM:
-        containers.note(builder, item[1], value)
-
-
-def _is_own(frame: Frame, receiver: Expression) -> bool:
-    """Whether it is `self` or `cls`."""
-    if isinstance(receiver, list) and receiver[0] == Op.NAME:
-        return bool(receiver[2] == frame.class_name)
-    return receiver is frame.instance
-
-
-def _assign_name(
-    builder: Builder, target: Node, value: Expression, statement: Node, start: int, declared: Expression
-) -> None:
-    name, frame = builder.text(target), builder.frame
-    home = frame.foreign.get(name, frame)
-    if home.kind == "function" or builder.scope != frame.scope:
-        if declared is not None:
-            frame.declared[name] = declared
-        if name == frame.self_name:
-            frame.self_name = ""
-        builder.bind_local(name, value, start)
-        return
-    number, values = builder.define_variable(target, home.definition, statement)
-    known = bool(values)
-    if known:
-        builder.refer(name, "write", target.start_byte, [Py.THIS_MODULE] if home.kind == "module" else None)
-    values.append(value)
-    if declared is not None:
-        builder.facts.definitions[number].type = declared
-    if not known or home is frame:
-        builder.bind(name, [Op.DEFINITION, number], start)
 
 
 def _yield(builder: Builder, node: Node) -> Expression:
@@ -431,7 +256,7 @@ def _constant(value: Expression) -> Callable[[Builder, Node], Expression]:
 HANDLERS: dict[int, Callable[[Builder, Node], Expression]] = by_kind(
     {
         "identifier": _identifier,
-        "attribute": _attribute,
+        "attribute": attribute,
         "call": call,
         "string": _string,
         "concatenated_string": _concatenation,
@@ -440,12 +265,7 @@ HANDLERS: dict[int, Callable[[Builder, Node], Expression]] = by_kind(
         "set": _sequence("set"),
         "tuple expression_list": _sequence("tuple"),
         "dictionary": _dictionary,
-        "list_comprehension set_comprehension dictionary_comprehension generator_expression": _comprehension,
-        "lambda": _lambda,
-        "named_expression": _walrus,
         "binary_operator": _binary,
-        "boolean_operator": _boolean,
-        "conditional_expression": _conditional,
         "yield": _yield,
         "await parenthesized_expression expression_statement": _only_child,
         "keyword_argument": lambda builder, node: visit(builder, node.named_children[-1]),

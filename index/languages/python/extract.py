@@ -5,7 +5,7 @@ import re
 from tree_sitter import Tree
 
 from index.languages.facts import Binding, Facts, Op, encode
-from index.languages.python import containers, definitions, statements
+from index.languages.python import bindings, conditions, containers, definitions, statements
 from index.languages.python.builder import Builder, either
 from index.languages.python.expressions import HANDLERS
 from index.languages.python.fallback import supplied_names
@@ -16,7 +16,7 @@ _CHANGES_EXPORTS = re.compile(rb"\b__all__\.(extend|append|remove)\(")
 _MAY_WRITE_GLOBALS = re.compile(rb"\bexec\s*\(|(?<!return )(?<!= )\bglobals\s*\(|\bglobals\s*\((?!\)\[)")
 
 # Statements hold expressions, and after a syntax error the reverse, so one table serves both.
-HANDLERS.update(statements.HANDLERS)
+HANDLERS.update(bindings.HANDLERS | conditions.HANDLERS | statements.HANDLERS)
 
 
 def extract(_language: str, tree: Tree, source: bytes) -> Facts:
@@ -48,14 +48,14 @@ def _define_attributes(builder: Builder) -> None:
     """Done last, since `self.name = ...` defines nothing if the class has a property or method of that name."""
     for owner, name, statement, declared, value in builder.attributes:
         scope, text = builder.facts.definitions[owner].scope, builder.text(name)
-        bindings = builder.facts.scopes[scope].bindings
-        if text in bindings and (scope, text) not in builder.variables:
+        bound = builder.facts.scopes[scope].bindings
+        if text in bound and (scope, text) not in builder.variables:
             continue
         number, values = builder.define_variable(name, owner, statement)
         definition = builder.facts.definitions[number]
-        if text not in bindings:
+        if text not in bound:
             # No name in the class's own body reaches it.
-            bindings[text] = [Binding([Op.DEFINITION, number], len(builder.source) + 1)]
+            bound[text] = [Binding([Op.DEFINITION, number], len(builder.source) + 1)]
             definition.modifiers.append("instance")
         values.append(value)
         if definition.type is None:

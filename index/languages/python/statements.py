@@ -8,8 +8,10 @@ from tree_sitter import Node
 from index.languages.facts import Expression, Op
 from index.languages.python import definitions, imports
 from index.languages.python.annotations import annotation
+from index.languages.python.bindings import assign
 from index.languages.python.builder import Builder, either
-from index.languages.python.expressions import Proven, assign, children, narrow, test, visit
+from index.languages.python.conditions import Proven, narrow, test
+from index.languages.python.expressions import children, visit
 from index.languages.python.nodes import IDENTIFIER, STRING_NODE, by_kind, literal_span, parts
 from index.languages.python.operations import NONE, Extra, Py
 from index.languages.python.strings import plain_name
