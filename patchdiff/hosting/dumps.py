@@ -1,7 +1,6 @@
 """Running pg_dump and pg_restore on the installation's database."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,8 +8,8 @@ from django.conf import settings
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from patchdiff.errors import Unavailable
-from patchdiff.server import postgres
-from patchdiff.server.programs import install_advice, postgres_installations
+from patchdiff.server.database import client_program
+from patchdiff.server.programs import install_advice
 
 # Messages only point at rows, and a sweep sends them again. A heartbeat would vouch for a worker that is gone.
 PASSING = ("pgmq.q_*", "pgmq.a_*", "server_heartbeat")
@@ -18,22 +17,13 @@ PASSING = ("pgmq.q_*", "pgmq.a_*", "server_heartbeat")
 PORTABLE = ("--no-owner", "--no-privileges")
 
 
-def _program(name: str) -> Path:
-    if not settings.DATABASE_URL:
-        return postgres.programs_folder() / name
-    # Not `find_program`, which follows links: Debian's is a link to a wrapper that goes by the name it is called with.
-    if found := shutil.which(name):
-        return Path(found)
-    if installed := postgres_installations():
-        return installed[max(installed)] / name
-    raise Unavailable("postgres_missing", f"{name} is not installed.", install_advice("postgresql"))
-
-
 def _run(name: str, *arguments: str) -> None:
+    if (program := client_program(name)) is None:
+        raise Unavailable("postgres_missing", f"{name} is not installed.", install_advice("postgresql"))
     address = {key: str(value) for key, value in conninfo_to_dict(settings.DATABASE_CONNINFO).items()}
     # Other users can read a command line.
     password = {"PGPASSWORD": address.pop("password")} if "password" in address else {}
-    command = [str(_program(name)), "--no-password", f"--dbname={make_conninfo(**address)}", *PORTABLE, *arguments]
+    command = [str(program), "--no-password", f"--dbname={make_conninfo(**address)}", *PORTABLE, *arguments]
     done = subprocess.run(command, env=os.environ | password, capture_output=True, check=False)
     if done.returncode:
         advice = f"Mend that and try again. {name} must be no older than the PostgreSQL that the data comes from."

@@ -1,23 +1,37 @@
 """Getting a migrated database, for `up` and for the commands that may run without it."""
 
 import contextlib
+import shutil
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from patchdiff.advisory import advisory_lock
 from patchdiff.errors import Unavailable
 from patchdiff.server import postgres
 from patchdiff.server.children import stop_child
 from patchdiff.server.locks import is_held, lock
+from patchdiff.server.programs import postgres_installations
 
 # Held by whoever runs the private PostgreSQL; and by `up` once it has migrated.
 OWNER_LOCK = "database"
 READY_LOCK = "ready"
-MIGRATION_LOCK_KEY = 0x70617463
+
+
+def client_program(name: str) -> Path | None:
+    """psql, pg_dump or pg_restore, for the installation's database."""
+    if not settings.DATABASE_URL:
+        return postgres.programs_folder() / name
+    # Not `find_program`, which follows links: Debian's is a link to a wrapper that goes by the name it is called with.
+    if found := shutil.which(name):
+        return Path(found)
+    installed = postgres_installations()
+    return installed[max(installed)] / name if installed else None
 
 
 def connect(patience: float = 0) -> None:
@@ -35,13 +49,11 @@ def connect(patience: float = 0) -> None:
 
 def migrate() -> None:
     connect()
-    with connection.cursor() as cursor:
-        # Several machines may start against one database at the same moment.
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_KEY])
+    # Several machines may start against one database at the same moment.
+    with advisory_lock(b"migr"):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
-        cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK_KEY])
 
 
 @contextlib.contextmanager

@@ -5,13 +5,12 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
 from django.db import connection
 
 from patchdiff.errors import Unavailable
-from patchdiff.server import postgres
 from patchdiff.server.command import ServerCommand
-from patchdiff.server.programs import find_program, install_advice
+from patchdiff.server.database import client_program
+from patchdiff.server.programs import install_advice
 
 
 class Command(ServerCommand):
@@ -22,7 +21,7 @@ class Command(ServerCommand):
         parser.set_defaults(run=self.open_psql)
 
     def open_psql(self, options: dict[str, Any]) -> None:
-        psql = find_program("psql") if settings.DATABASE_URL else postgres.programs_folder() / "psql"
+        psql = client_program("psql")
         if psql is None:
             raise Unavailable("psql_missing", "psql is not installed.", install_advice("postgresql"))
         command, variables = connection.client.settings_to_cmd_args_env(connection.settings_dict, options["arguments"])
