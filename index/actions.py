@@ -2,11 +2,9 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection
 from django.utils import timezone
 
 from index.languages.registry import extractor_version
@@ -16,6 +14,7 @@ from index.store.parse import parse_blob
 from index.store.rows import Ahead, Progress, parse_and_store, summaries
 from index.store.view import Index, forget_indexes, index_of
 from index.workers import warm_up
+from patchdiff.advisory import advisory_lock
 from patchdiff.errors import Conflict, Refusal
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import freeze
@@ -25,7 +24,7 @@ from patchdiff.ledger.snapshots import EMPTY, difference, manifest
 PROGRESS_SECONDS = 0.5
 # An update that has been silent for this long died with its process.
 SILENCE = timedelta(seconds=60)
-REBUILD_LOCK_KEY = 0x7265626C
+REBUILD_LOCK = b"rebl"
 
 
 def repository_index(repository: Repository, *, refresh: bool = False) -> Index:
@@ -64,7 +63,10 @@ def rebuild(repository: Repository) -> dict[str, Any]:
 
     Any role may: it changes nothing unless the two differ, queries go on meanwhile, and only one runs at a time.
     """
-    with _sole_rebuild(repository):
+    with advisory_lock(REBUILD_LOCK, repository.pk, wait=False) as is_ours:
+        if not is_ours:
+            message = f"The index of {repository.name} is being rebuilt already."
+            raise Conflict("rebuild_running", message, "Wait for that to end. Queries are answered meanwhile.")
         before = repository_index(repository, refresh=True).catalogue.digest
         run = _Run(repository)
         parse_and_store(set(source_keys(manifest(repository.snapshot)).values()), run.progress)
@@ -78,19 +80,6 @@ def rebuild(repository: Repository) -> dict[str, Any]:
         "files": len(catalogue.sources),
         "seconds": run.end(),
     }
-
-
-@contextlib.contextmanager
-def _sole_rebuild(repository: Repository) -> Iterator[None]:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [REBUILD_LOCK_KEY, repository.pk])
-        if not cursor.fetchone()[0]:
-            message = f"The index of {repository.name} is being rebuilt already."
-            raise Conflict("rebuild_running", message, "Wait for that to end. Queries are answered meanwhile.")
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [REBUILD_LOCK_KEY, repository.pk])
 
 
 def status(repository: Repository) -> dict[str, Any]:

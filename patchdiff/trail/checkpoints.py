@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from patchdiff import home
+from patchdiff.advisory import advisory_lock
 from patchdiff.canonical import canonical_json, sha256_of
 from patchdiff.errors import Conflict, Malformed, Refusal
 from patchdiff.trail import keys
@@ -19,7 +20,6 @@ from patchdiff.trail.models import Chain, Event, SignedCheckpoint
 
 SIGN_EVERY_SECONDS = 5
 RETRY_SECONDS = 300
-SIGNERS_LOCK = int.from_bytes(b"sign")
 HEADS_AT_ONCE = 5000
 # It skips a chain that is being written to, and so never waits; that chain is in the next checkpoint anyway.
 MARK_SIGNED = """
@@ -87,21 +87,17 @@ def _is_stored(copy: SignedCheckpoint) -> bool:
 
 def sign_checkpoint() -> SignedCheckpoint | None:
     """Sign what has been appended, if anything, and return the latest checkpoint. No writer waits for it."""
-    with connection.cursor() as cursor:
-        # Held past the commit, so that the copy is written after it and never goes back to an earlier checkpoint.
-        cursor.execute("SELECT pg_advisory_lock(%s)", [SIGNERS_LOCK])
-        try:
-            last = latest_checkpoint()
-            moved = {chain.name: (chain.length, chain.head) for chain in Chain.objects.filter(is_signed=False)}
-            if not moved:
-                return last
-            checkpoint = _following(last, moved)
-            checkpoint.save(force_insert=True)
-            transaction.on_commit(lambda: keys.write_durably(copy_file(), json.dumps(as_json(checkpoint)).encode()))
-            cursor.execute(MARK_SIGNED, [list(moved), [head for _, head in moved.values()]])
-            return checkpoint
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [SIGNERS_LOCK])
+    # Held past the commit, so that the copy is written after it and never goes back to an earlier checkpoint.
+    with advisory_lock(b"sign"), connection.cursor() as cursor:
+        last = latest_checkpoint()
+        moved = {chain.name: (chain.length, chain.head) for chain in Chain.objects.filter(is_signed=False)}
+        if not moved:
+            return last
+        checkpoint = _following(last, moved)
+        checkpoint.save(force_insert=True)
+        transaction.on_commit(lambda: keys.write_durably(copy_file(), json.dumps(as_json(checkpoint)).encode()))
+        cursor.execute(MARK_SIGNED, [list(moved), [head for _, head in moved.values()]])
+        return checkpoint
 
 
 def _following(last: SignedCheckpoint | None, moved: dict[str, tuple[int, str]]) -> SignedCheckpoint:

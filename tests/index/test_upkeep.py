@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 
 from index import watch
-from index.actions import REBUILD_LOCK_KEY, update
+from index.actions import REBUILD_LOCK, update
 from index.languages.registry import extract
 from index.models import BlobFacts
 from index.store import rows
@@ -113,7 +113,7 @@ def test_an_idle_watcher_scans_nothing_until_a_checkout_comes_back(tmp_path, mon
 
 def test_one_rebuild_at_a_time(project, agent):
     made = project({"a.py": unseen()})
-    route, lock = f"/repos/{made.name}/index/rebuild", [REBUILD_LOCK_KEY, made.repository.pk]
+    route, lock = f"/repos/{made.name}/index/rebuild", [int.from_bytes(REBUILD_LOCK), made.repository.pk]
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_lock(%s, %s)", lock)
         assert refusal(agent.post, route).code == "rebuild_running"
