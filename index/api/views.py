@@ -1,6 +1,5 @@
 """REST: the index's queries."""
 
-import posixpath
 from collections import Counter
 from fnmatch import fnmatchcase
 from functools import partial
@@ -19,8 +18,8 @@ from index.queries import graph
 from index.queries.health import health
 from index.queries.search import search
 from index.queries.selfcheck import selfcheck
-from index.queries.symbols import definitions, describe, label, paths_under
-from index.queries.tests import Tests, tests_of, tests_of_file, with_coverage
+from index.queries.symbols import definitions, describe, label, paths_under, tidy_path
+from index.queries.tests import tests_of, with_coverage
 from index.resolve.model import Symbol
 from index.store.view import Index
 from patchdiff.accounts.authentication import actor_of
@@ -130,16 +129,16 @@ def list_members(request: Request, name: str) -> Response:
 def list_tests(request: Request, name: str) -> Response:
     """The tests that reach a symbol or a file."""
     repository, index, query = asked(request, name, shapes.TestsQuery)
-    tests: Tests
     if "symbol" in query:
         wanted = f"{query['path']}:{query['symbol']}" if "path" in query else query["symbol"]
         symbols = definitions(index, wanted)
-        tests, about = tests_of(index, symbols), about_symbol(index, wanted, symbols)
+        about = about_symbol(index, wanted, symbols)
     elif "path" in query:
         path, about = _file(index, query["path"])
-        tests, symbols = tests_of_file(index, path), [Symbol(path, 0)]
+        symbols = [Symbol(path, 0)]
     else:
         raise Malformed("request_malformed", "The query names nothing.", "Give `symbol` or `path`.")
+    tests = tests_of(index, symbols)
     return listed(
         request,
         index,
@@ -169,7 +168,7 @@ def list_files(request: Request, name: str) -> Response:
         pattern = f"*{wanted}" if "*" in wanted or "?" in wanted else ""
         paths = [path for path in paths if wanted in path.lower() or fnmatchcase(path.lower(), pattern)]
     else:
-        folder = posixpath.normpath(f"/{query['path']}").strip("/")
+        folder = tidy_path(query["path"])
         inside = len(folder) + bool(folder)
         paths = [path[: path.find("/", inside) + 1] or path for path in paths]
     return listed(request, index, list(Counter(paths).items()), lambda row: {"path": row[0], "files": row[1]})

@@ -1,13 +1,12 @@
 """How well the index understands a repository, a folder or a file."""
 
-import posixpath
 import time
 from collections import Counter
 from typing import Any, NamedTuple
 
 from index.languages.registry import EXTRACTORS
 from index.queries.graph import CERTAINTY, READ_AHEAD_FILES, outgoing
-from index.queries.symbols import describe, paths_under
+from index.queries.symbols import describe, paths_under, tidy_path
 from index.resolve.model import Symbol
 from index.store.view import Index
 
@@ -32,8 +31,8 @@ def health(index: Index, path: str = "", seconds: float = SECONDS) -> dict[str, 
     paths = paths_under(index, path)
     sources = [found for found in paths if found in index.catalogue.sources]
     tallies = _tallies(index, sources, time.monotonic() + seconds)
-    top = posixpath.normpath(path).strip("/") if path else ""
-    prefix = "" if top in ("", ".") else f"{top}/"
+    top = tidy_path(path)
+    prefix = f"{top}/" if top else ""
     children: dict[str, list[str]] = {}
     for found in paths if paths != [top] else ():
         children.setdefault(prefix + found[len(prefix) :].partition("/")[0], []).append(found)
@@ -43,7 +42,7 @@ def health(index: Index, path: str = "", seconds: float = SECONDS) -> dict[str, 
     most = sorted(targets.items(), key=lambda counted: (-counted[1], counted[0]))[:MOST_REFERENCED]
     summaries = {found: index.catalogue.sources[found].summary for found in sources}
     return {
-        **_figures(index, prefix[:-1], paths, tallies),
+        **_figures(index, top, paths, tallies),
         "truncated": any(found not in tallies for found in sources),
         "languages": dict(Counter(index.catalogue.sources[found].key.language for found in sources).most_common()),
         "syntax_errors": [found for found in sources if summaries[found].has_errors][:MAX_NAMED_FILES],

@@ -165,24 +165,18 @@ def names_matching(index: Index, text: str, limit: int = 20) -> list[str]:
     return sorted(found, key=lambda name: (not name.lower().startswith(wanted), len(name), name))[:limit]
 
 
-def symbol_at(index: Index, path: str, line: int) -> Symbol | None:
-    """The innermost definition around a line: the file itself outside any, and None for a file without facts."""
-    if (facts := index.facts(path)) is None:
-        return None
-    around = [
-        (found.end_line - found.start_line, -number)
-        for number, found in enumerate(facts.definitions)
-        if number and found.start_line <= line <= found.end_line
-    ]
-    return Symbol(path, -min(around)[1] if around else 0)
+def tidy_path(path: str) -> str:
+    """As a snapshot spells it. The top folder is empty."""
+    tidy = posixpath.normpath(path).strip("/")
+    return "" if tidy == "." else tidy
 
 
 def paths_under(index: Index, path: str) -> list[str]:
     """The file itself, or every file in the folder. "" is the whole repository."""
-    path = posixpath.normpath(path).strip("/") if path else "."
+    path = tidy_path(path)
     if path in index.paths():
         return [path]
-    prefix = "" if path in (".", "") else f"{path}/"
+    prefix = f"{path}/" if path else ""
     found = sorted(other for other in index.paths() if other.startswith(prefix))
     if prefix and not found:
         near = [hit[0] for hit in process.extract(path, list(index.paths()), scorer=fuzz.ratio, score_cutoff=70)]

@@ -36,10 +36,6 @@ class Tests(NamedTuple):
     truncated: bool
 
 
-def tests_of_file(index: Index, path: str) -> Tests:
-    return tests_of(index, [Symbol(path, 0)])
-
-
 def _with_contents(index: Index, symbol: Symbol) -> list[Symbol]:
     """A file stands for all that it defines, and a class for its members too."""
     facts = index.facts(symbol.path)
