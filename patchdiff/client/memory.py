@@ -7,7 +7,7 @@ import click
 
 from patchdiff.client.checkout import find_repository
 from patchdiff.client.connection import connect
-from patchdiff.client.output import reports, say, say_json
+from patchdiff.client.output import reports, say, say_json, words
 from patchdiff.client.plan import standing
 from patchdiff.client.submit import notices
 from patchdiff.git import top_folder
@@ -32,7 +32,7 @@ def _resume_text(found: dict[str, Any]) -> str:
     parts = {
         "Goal": found["goal"].splitlines(),
         "Capabilities": [
-            f"{one['id']} {one['status'].replace('_', ' ')}, {one['proof'] or 'not verified'}: {one['claim']}"
+            f"{one['id']} {words(one['status'])}, {one['proof'] or 'not verified'}: {one['claim']}"
             for one in found["capabilities"]
         ],
         "Still to edit": [
@@ -52,7 +52,7 @@ def _resume_text(found: dict[str, Any]) -> str:
             for one in found["dead_ends"]
         ],
     }
-    lines = [f"Change {found['id']}: {found['state'].replace('_', ' ')}", *standing(found["plan"])]
+    lines = [f"Change {found['id']}: {words(found['state'])}", *standing(found["plan"])]
     for title, rows in parts.items():
         lines += [title, *(f"  {row}".rstrip() for row in rows)] if rows else []
     return "\n".join([*lines, *notices(found), f"Next: {found['next_action']}"])

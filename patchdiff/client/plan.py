@@ -8,7 +8,7 @@ import yaml
 
 from patchdiff.client.checkout import find_repository
 from patchdiff.client.connection import connect
-from patchdiff.client.output import reports, say, say_json
+from patchdiff.client.output import reports, say, say_json, words
 from patchdiff.client.submit import notices, plan_from
 from patchdiff.git import top_folder
 
@@ -88,7 +88,7 @@ def draft(seeds: tuple[str, ...], change_id: int | None, repo: str | None, as_js
 def review(change: int, verdict: str, digest: str, message: str | None, as_json: bool) -> None:
     """Give a reviewer's VERDICT on the plan of CHANGE."""
     found = connect().post(f"/changes/{change}/plan/reviews", verdict=verdict, digest=digest, message=message)
-    lines = [f"Change {change}: {found['state'].replace('_', ' ')}", *(f"  {b['message']}" for b in found["blockers"])]
+    lines = [f"Change {change}: {words(found['state'])}", *(f"  {b['message']}" for b in found["blockers"])]
     if as_json:
         say_json(found)
     else:
@@ -97,7 +97,7 @@ def review(change: int, verdict: str, digest: str, message: str | None, as_json:
 
 def standing(found: dict[str, Any]) -> list[str]:
     risk = found["risk"]
-    declared = f"Plan {found['version']}, {found['status'].replace('_', ' ')}, digest {found['digest']}"
+    declared = f"Plan {found['version']}, {words(found['status'])}, digest {found['digest']}"
     return [
         "Plan derived from the diff" if found["derived"] else declared,
         *(f"  {one['reviewer']}: {one['message']}" for one in found["reviews"] if one["message"]),

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from patchdiff.client.connection import Connection, connect
-from patchdiff.client.output import EXIT_CODES, reports, say, say_json, verification_text
+from patchdiff.client.output import EXIT_CODES, reports, say, say_json, verification_text, words
 from patchdiff.errors import Refusal
 
 POLL_SECONDS = 0.3
@@ -55,7 +55,7 @@ def _outcome_text(connection: Connection, change: dict[str, Any]) -> str:
         pushed = f", and pushed to {done['pushed_to']}" if done["pushed_to"] else ""
         failed = f"\nThe push failed: {done['push_error']}" if done["push_error"] else ""
         return f"Change {change['id']} is published {'as ' if done['commit'] else ''}{where}{pushed}.{failed}"
-    lines = [f"Change {change['id']} was not published: it is {change['state'].replace('_', ' ')}."]
+    lines = [f"Change {change['id']} was not published: it is {words(change['state'])}."]
     lines += [f"  {blocker['message']}" for blocker in change["blockers"]]
     if change["state"] == "approved":
         return f"{lines[0]} Something changed while it waited; publish it again to see what."
@@ -105,11 +105,11 @@ def rebase(
 
 
 def _conflict_text(conflict: dict[str, Any]) -> str:
-    lines = [f"{conflict['path']}: {conflict['kind'].replace('_', ' ')}"]
+    lines = [f"{conflict['path']}: {words(conflict['kind'])}"]
     for hunk in conflict["hunks"]:
         lines.append(f"  at line {hunk['line']}")
         for side in ("old_base", "new_base", "change"):
-            lines += [f"    {side.replace('_', ' '):8} | {line}" for line in hunk[side].splitlines()]
+            lines += [f"    {words(side):8} | {line}" for line in hunk[side].splitlines()]
     return "\n".join(lines)
 
 
@@ -129,4 +129,4 @@ def _show(change: dict[str, Any], as_json: bool) -> None:
         say_json(change)
     else:
         revision = f", revision {change['revision']['number']}" if change["revision"] else ""
-        say(f"Change {change['id']}{revision}: {change['state'].replace('_', ' ')}\n{change['url']}")
+        say(f"Change {change['id']}{revision}: {words(change['state'])}\n{change['url']}")

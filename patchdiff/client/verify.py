@@ -7,8 +7,7 @@ import click
 
 from patchdiff.client.connection import Connection, connect
 from patchdiff.client.output import EXIT_CODES, reports, say, say_json, verification_text
-
-PENDING = ("queued", "running")
+from patchdiff.client.tools.replies import PENDING
 
 
 @click.command()

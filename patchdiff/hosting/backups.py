@@ -1,7 +1,6 @@
 """A backup is one tar file: the database's dump, every key, the branches of the server's own clones, and checksums."""
 
 import contextlib
-import hashlib
 import os
 import re
 import shutil
@@ -23,6 +22,7 @@ from patchdiff.errors import Conflict, Malformed, Refusal
 from patchdiff.git import current_branch, git
 from patchdiff.hosting import dumps
 from patchdiff.ledger.models import Repository
+from patchdiff.ledger.scan import hash_file
 from patchdiff.server import postgres
 from patchdiff.server.database import connect, database_for_command, migrate
 from patchdiff.server.locks import lock
@@ -55,12 +55,8 @@ def _scratch(beside: Path) -> Iterator[Path]:
 
 
 def _checksums(folder: Path) -> dict[str, str]:
-    sums = {}
-    for path in sorted(folder.rglob("*")):
-        if path.is_file() and path != folder / MANIFEST:
-            with path.open("rb") as file:
-                sums[str(path.relative_to(folder))] = hashlib.file_digest(file, "sha256").hexdigest()
-    return sums
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and path != folder / MANIFEST)
+    return {str(path.relative_to(folder)): hash_file(path) for path in files}
 
 
 def _copy_keys(source: Path, target: Path) -> None:

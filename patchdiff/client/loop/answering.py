@@ -9,7 +9,8 @@ from patchdiff.client.loop.commands import Work, apply_patch, carry_out, declare
 from patchdiff.client.loop.payloads import Turn
 from patchdiff.client.loop.prose import Prose, read_prose
 from patchdiff.client.loop.replies import Call, Reply
-from patchdiff.client.loop.tools import LOOKING, PREFIX
+from patchdiff.client.loop.tools import LOOKING
+from patchdiff.client.tools.tool import PREFIX
 from patchdiff.errors import Refusal
 
 # No model can mend these.

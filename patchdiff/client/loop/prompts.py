@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from patchdiff.client.tools import replies
+
 MAX_FINDINGS, MAX_FINDING_CHARACTERS, MAX_DEAD_ENDS = 8, 700, 12
 
 _RULES = """You make one change to a code repository. The server checks it and runs its tests, then a person reviews it.
@@ -84,7 +86,7 @@ def finding_lines(findings: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def place_of(item: dict[str, Any]) -> str:
-    return ":".join(str(part) for part in (item["path"], item["line"]) if part) or "the change"
+    return replies.place_of(item) or "the change"
 
 
 def people_said(standing: dict[str, Any], reviews: Iterable[dict[str, Any]], questions: Iterable[Any]) -> list[str]:

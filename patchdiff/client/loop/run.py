@@ -21,6 +21,7 @@ from patchdiff.client.loop.framing import title_of
 from patchdiff.client.loop.journal import Journal, Record, all_steps
 from patchdiff.client.loop.limits import Limits
 from patchdiff.client.output import say, say_json
+from patchdiff.client.tools.session import CLOSED
 from patchdiff.client.wait import wait_for_feedback
 from patchdiff.errors import Conflict, Refusal
 from patchdiff.git import top_folder
@@ -117,7 +118,7 @@ def _killed_runs(connection: Connection, repository: str, requirement: str, mode
     """The caller's own, whose last round has no report."""
     found = []
     for change in connection.get("/changes", repo=repository, limit=200)["results"]:
-        if change["title"] == title_of(requirement) and change["state"] not in ("published", "rejected", "abandoned"):
+        if change["title"] == title_of(requirement) and change["state"] not in CLOSED:
             steps = all_steps(connection, change["id"])
             is_killed = steps and steps[-1]["step"] != "report"
             is_alike = all(step.get("model_requested", model) == model for step in steps)

@@ -4,8 +4,8 @@ from typing import Any
 
 from patchdiff.client.loop.payloads import Declaration
 from patchdiff.client.tools.table import PROFILES
+from patchdiff.client.tools.tool import PREFIX
 
-PREFIX = "patchdiff_"
 # These only look, and are the very tools that agents get over MCP.
 LOOKING = ("lookup", "read", "context", "check", "test")
 OPERATIONS = (

@@ -4,7 +4,6 @@ Nothing is kept between requests. Each gets a server of its own, whose tools cal
 """
 
 import contextlib
-import hashlib
 import secrets
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -18,6 +17,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from patchdiff.canonical import sha256_of
 from patchdiff.client.connection import Connection
 from patchdiff.client.mcp.server import in_thread, server_for
 from patchdiff.client.tools.session import Session
@@ -94,7 +94,7 @@ def _session(request: Request, connection: Connection) -> Session:
         raise Malformed("request_malformed", "`change` must be a change's number.", usage)
     # A client that keeps neither header nor cookie has one connection for each token and repository.
     name = query.get("connection") or request.headers.get(SESSION_HEADER) or request.cookies.get(COOKIE)
-    key = hashlib.sha256(ascii((name, query.get("repo"), change)).encode()).hexdigest()
+    key = sha256_of(ascii((name, query.get("repo"), change)).encode())
     return Session(connection, query.get("repo"), int(change) if change else None, key)
 
 
