@@ -14,6 +14,7 @@ from patchdiff.client.loop.inspecting import open_conversation
 from patchdiff.client.loop.journal import Journal, stopped
 from patchdiff.client.loop.limits import STEPS, Limits
 from patchdiff.errors import Refusal
+from patchdiff.wording import counted
 
 PLAN_BLOCKERS = ("plan_required", "proof_contracts_required", "plan_changes_requested")
 PENDING = ("queued", "running")
@@ -164,8 +165,8 @@ def _verify(journal: Journal, intents: list[str]) -> Return | None:
         while (state := journal.get()["state"]) == "verifying" and journal.get("/verification") == verdict:
             time.sleep(1)
         if state not in ("published", "rejected", "abandoned"):
-            gaps = f", {len(verdict['not_verified'])} things not verified" if verdict["not_verified"] else ""
-            summary = f"{verdict['status'].capitalize()}: {verdict['tests']['ran']} tests ran{gaps}."
+            gaps = f", {counted(len(verdict['not_verified']), 'thing')} not verified" if verdict["not_verified"] else ""
+            summary = f"{verdict['status'].capitalize()}: {counted(verdict['tests']['ran'], 'test')} ran{gaps}."
             journal.end("verify", "failed" if verdict["status"] == "cancelled" else "done", summary)
         return None
     blocks = [one for one in verdict["findings"] if one["severity"] == "block" and not one["waived"]]
