@@ -10,9 +10,10 @@ from patchdiff.client.loop import prompts
 from patchdiff.client.loop.framing import why_outgrown
 from patchdiff.client.loop.journal import Journal
 from patchdiff.client.loop.replies import Call
-from patchdiff.client.loop.tools import CONTRACT, DECLARATIONS, LOOKING, OPERATIONS, PREFIX, REASONS_TO_ASK
+from patchdiff.client.loop.tools import CONTRACT, DECLARATIONS, LOOKING, OPERATIONS, REASONS_TO_ASK
 from patchdiff.client.tools.session import Session
 from patchdiff.client.tools.table import call as call_tool
+from patchdiff.client.tools.tool import PREFIX
 from patchdiff.errors import Refusal, refusal_from_json
 
 Arguments = dict[str, Any]

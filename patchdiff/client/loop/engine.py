@@ -13,11 +13,12 @@ from patchdiff.client.loop.framing import earliest_invalid, why_not_small
 from patchdiff.client.loop.inspecting import open_conversation
 from patchdiff.client.loop.journal import Journal, stopped
 from patchdiff.client.loop.limits import STEPS, Limits
+from patchdiff.client.tools.replies import PENDING
+from patchdiff.client.tools.session import CLOSED
 from patchdiff.errors import Refusal
 from patchdiff.wording import counted
 
 PLAN_BLOCKERS = ("plan_required", "proof_contracts_required", "plan_changes_requested")
-PENDING = ("queued", "running")
 POLL_SECONDS = 5
 
 
@@ -151,7 +152,7 @@ def _make_room(model: Model, work: Work, conversation: Conversation) -> None:
 
 def _owes_verdict(journal: Journal, standing: dict[str, Any]) -> bool:
     last = [(record["step"], record["status"]) for record in journal.records[-1:]]
-    is_open = standing["state"] not in ("published", "rejected", "abandoned")
+    is_open = standing["state"] not in CLOSED
     return is_open and last in ([("declare", "done")], [("verify", "started")])
 
 
@@ -164,7 +165,7 @@ def _verify(journal: Journal, intents: list[str]) -> Return | None:
         # The change stays `verifying` while it waits for its turn to be published.
         while (state := journal.get()["state"]) == "verifying" and journal.get("/verification") == verdict:
             time.sleep(1)
-        if state not in ("published", "rejected", "abandoned"):
+        if state not in CLOSED:
             gaps = f", {counted(len(verdict['not_verified']), 'thing')} not verified" if verdict["not_verified"] else ""
             summary = f"{verdict['status'].capitalize()}: {counted(verdict['tests']['ran'], 'test')} ran{gaps}."
             journal.end("verify", "failed" if verdict["status"] == "cancelled" else "done", summary)
