@@ -55,6 +55,8 @@ class Ranking:
     doubts: list[Doubt] = field(default_factory=list)
     # Whether anything was matched exactly.
     is_anchored: bool = False
+    # The keys, options and messages that were matched exactly, each with the units that have it.
+    quoted: dict[str, list[Unit]] = field(default_factory=dict)
 
 
 class _Scores:
@@ -98,7 +100,7 @@ def rank(sources: Sources, requirement: str, asked: Iterable[Symbol]) -> Ranking
         if anchor.kind == "name" and anchor.text not in paths:
             _match_name(scores, sources, anchor.text, ranking)
         elif anchor.kind == "text":
-            _match_text(scores, sources, anchor.text)
+            _match_text(scores, sources, anchor.text, ranking)
     ranking.is_anchored = bool(scores.totals)
     matches: dict[Unit, float] = {}
     points = [(weighted_terms(point, anchors), ONE_POINT) for point in points_in(requirement)]
@@ -181,19 +183,21 @@ def _match_name(scores: _Scores, sources: Sources, name: str, ranking: Ranking) 
                     scores.add(inner, share * IN_NAMED_CLASS, f"Part of {name}, which the task names")
     # A key or a parameter is defined nowhere, and what is no function matters where it is used.
     if not any(is_function(definition_of(index, symbol)) or _is_class(index, symbol) for symbol in symbols):
-        is_known = _match_text(scores, sources, name) or last in index.catalogue.mentioning or symbols
+        is_known = _match_text(scores, sources, name, ranking) or last in index.catalogue.mentioning or symbols
         if not is_known and CODE_LIKE.search(name) and not scores.lexicon.holding(last):
             ranking.doubts.append(Doubt("not_found", name, f"No hand-written code has {name}: it is new, or misspelt."))
 
 
-def _match_text(scores: _Scores, sources: Sources, text: str) -> bool:
+def _match_text(scores: _Scores, sources: Sources, text: str, ranking: Ranking) -> bool:
     units = scores.lexicon.holding(text)
     if len(paths := {unit.path for unit in units}) > MAX_FILES_FOR_TEXT:
         return False
     sources.read_ahead(paths)
     units = [unit for unit in units if text in "\n".join(sources.lines(unit.path)[unit.start - 1 : unit.end])]
     for unit in units:
-        scores.add(unit, QUOTED * (2 if " " in text else 1) * len(units) ** -0.5, f'Has "{text[:60]}"')
+        share = len(units) ** -0.5
+        scores.add(unit, QUOTED * (2 if " " in text else 1) * share, f'Has "{text[:60]}"', telling=1.9 / share)
+        ranking.quoted.setdefault(text, []).append(unit)
     return bool(units)
 
 
