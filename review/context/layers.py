@@ -12,8 +12,9 @@ from index.resolve.model import Symbol, Use
 from patchdiff.ledger.models import Repository
 from patchdiff.wording import counted
 from review.context import pruning
+from review.context.anchors import CODE_LIKE
 from review.context.lexicon import is_function, origin_of
-from review.context.neighbours import Uses, contracts_of, is_guess, uses_of
+from review.context.neighbours import MAX_FILES, Uses, contracts_of, is_guess, quoting_test_files, uses_of
 from review.context.seeds import Doubt, Ranking, Seed
 from review.context.sheet import Piece, Sheet
 
@@ -27,6 +28,7 @@ LEAST_SHARE = 0.08
 MAX_SEEDS = 120
 SMALL_CLASS_LINES, SMALL_TEST_LINES = 40, 12
 AROUND_CALL = 3
+MAX_QUOTING_LINES = MAX_QUOTING_TESTS = 3
 FRAGMENT_LINES = 40
 # A long definition must be this much better to take the room of several short ones.
 SIZE_PENALTY = 0.15
@@ -110,7 +112,9 @@ class Layers:
         own = definition_of(self.index, symbol)
         if self._is_large_class(own):
             # Its methods are seeds of their own.
-            yield self.piece(symbol, pruning.summary(self.lines(path), own), "definitions", "summary", seed.why)
+            texts = [text for text, units in self.ranking.quoted.items() if seed.unit in units]
+            lines = {*pruning.summary(self.lines(path), own), *self._quoting(path, own, texts)}
+            yield self.piece(symbol, lines, "definitions", "summary", seed.why)
             return
         yield self.piece(symbol, pruning.whole(own), "definitions", "whole", seed.why)
         if seed in self.focus:
@@ -119,6 +123,10 @@ class Layers:
                 if size < end - start:
                     best = pruning.fragment(self.lines(path), start, end, self.ranking.weights, size)
                     yield self.piece(symbol, head | best, "definitions", "fragment", seed.why)
+
+    def _quoting(self, path: str, own: Definition, texts: list[str]) -> list[int]:
+        lines = enumerate(self.lines(path)[own.start_line - 1 : own.end_line] if texts else (), own.start_line)
+        return [number for number, line in lines if any(text in line for text in texts)][:MAX_QUOTING_LINES]
 
     def signatures(self) -> Iterator[Forms]:
         self.sheet.sources.read_ahead(seed.unit.path for seed in self.code[:25])
@@ -174,7 +182,25 @@ class Layers:
             yield self.piece(caller, lines, "call_sites", "fragment", why, seed.unit.path)
 
     def tests(self) -> Iterator[Forms]:
-        return (self._test(*found) for found in _in_turn([self._tests_of(seed) for seed in self.focus]))
+        found = _in_turn([self._tests_quoting(), *(self._tests_of(seed) for seed in self.focus)])
+        return (self._test(*one) for one in found)
+
+    def _tests_quoting(self) -> list[tuple[Seed, Symbol, list[int]]]:
+        """Those that have the task's key or message. They often reach its code only through a framework."""
+        holders = {
+            text: seed
+            for seed in reversed(self.focus)
+            for text, units in self.ranking.quoted.items()
+            if seed.unit in units and (" " in text or text.startswith("-") or CODE_LIKE.search(text))
+        }
+        about = " ".join(f"{text} {seed.unit.path}" for text, seed in holders.items())
+        found = []
+        for path in quoting_test_files(self.index, list(holders), about)[:MAX_FILES] if holders else ():
+            for number, own in enumerate(facts.definitions if (facts := self.index.facts(path)) else ()):
+                for text, seed in holders.items() if is_function(own) else ():
+                    if lines := self._quoting(path, own, [text]):
+                        found.append((seed, Symbol(path, number), lines))
+        return found[:MAX_QUOTING_TESTS]
 
     def _tests_of(self, seed: Seed) -> list[tuple[Seed, Symbol, list[int]]]:
         """Those that use it, or else what calls it, or else its class."""

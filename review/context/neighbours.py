@@ -1,7 +1,7 @@
 """One step along the graph, at a bounded cost: a pack needs some of a symbol's neighbours, and never all."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,12 +9,14 @@ from index.languages.facts import CLASS_KINDS, Reference
 from index.queries.symbols import definition_of
 from index.resolve.model import Reason, Symbol, Use
 from index.store.view import Index
+from patchdiff.ledger.blobs import read_blobs
 from review.context.lexicon import is_function, origin_of
 from review.context.words import terms_of
 
 CONSTRUCTORS = ("__init__", "__new__", "constructor")
 MAX_FILES = 6
 MAX_USES_IN_FILE = 6
+MAX_SCANNED_TESTS = 30
 MAX_REFERENCES = 60
 MAX_NAMESAKE_FILES = 12
 CONTRACT_HOPS = 3
@@ -52,6 +54,15 @@ def uses_of(index: Index, symbol: Symbol, *, in_tests: bool) -> Uses:
                 resolution = index.resolver.resolve(path, number)
                 found += [Use(path, number, reference, resolution)] if symbol in resolution.targets else []
     return Uses(sorted(found, key=lambda use: use.resolution.kind != "static"), len(paths) - len(nearest))
+
+
+def quoting_test_files(index: Index, texts: Sequence[str], about: str) -> list[str]:
+    """The graph knows nothing of a key or a message, so the test files whose paths are most like `about` are read."""
+    words, entries = terms_of(about).keys(), index.catalogue.entries
+    paths = [path for path in index.catalogue.sources if origin_of(path) == "test"]
+    nearest = sorted(paths, key=lambda path: (-len(words & _words(path)), path))[:MAX_SCANNED_TESTS]
+    contents, wanted = dict(read_blobs(entries[path].blob for path in nearest)), [text.encode() for text in texts]
+    return [path for path in nearest if any(text in (contents[entries[path].blob] or b"") for text in wanted)]
 
 
 @lru_cache(maxsize=50_000)
