@@ -4,6 +4,7 @@ from typing import Literal
 
 from pathspec import GitIgnoreSpec
 
+from review.policy.patterns import check_patterns
 from review.policy.setting import setting
 
 # As in .gitignore, the last pattern that matches decides.
@@ -34,7 +35,7 @@ def matching_pattern(patterns: tuple[str, ...], path: str) -> str | None:
 
 def _layer_patterns(layers: tuple[str, ...]) -> None:
     for layer in layers:
-        _spec(tuple(layer.split()))
+        check_patterns(layer.split())
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,13 @@ class ChecksPolicy:
     """Checks"""
 
     protected_paths: tuple[str, ...] = setting(
-        PROTECTED_PATHS, "Protected paths", "No transaction may write these. Patterns as in .gitignore.", check=_spec
+        PROTECTED_PATHS,
+        "Protected paths",
+        "No transaction may write these. Patterns as in .gitignore.",
+        check=check_patterns,
     )
     secret_exempt_paths: tuple[str, ...] = setting(
-        (), "Made-up credentials", "Paths where a credential is no finding, such as test keys.", check=_spec
+        (), "Made-up credentials", "Paths where a credential is no finding, such as test keys.", check=check_patterns
     )
     refuse_outside_plan: bool = setting(False, "Keep to the plan", "Refuse edits outside a declared plan at once.")
     refuse_unread_edits: bool = setting(
