@@ -18,7 +18,18 @@ from index.languages.facts import (
 )
 from index.resolve.memo import Memo, memoised
 from index.resolve.model import Imported, Reason, Resolution, Source, Symbol
-from index.resolve.values import UNKNOWN, Is, Value, Values, external, external_object, missing, symbol_value, union
+from index.resolve.values import (
+    UNKNOWN,
+    Is,
+    Value,
+    Values,
+    external,
+    external_object,
+    missing,
+    present,
+    symbol_value,
+    union,
+)
 
 
 class _FactsByPath(dict[str, Facts]):
@@ -125,7 +136,7 @@ class LanguageResolver:
         if len(found) == 1:
             return found
         # Code that asks one of several types for a member has ruled out those without it.
-        return tuple(value for value in found if value.kind != Is.MISSING) or found
+        return present(found)
 
     def classify(self, path: str, reference: Reference, found: Values) -> Resolution:
         targets = tuple(sorted({value.symbol for value in found if value.kind == Is.SYMBOL}))

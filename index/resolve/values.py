@@ -63,3 +63,8 @@ def union(groups: Iterable[Values]) -> Values:
         if len(merged) > MAX_ALTERNATIVES:
             return UNKNOWN
     return merged
+
+
+def present(found: Values) -> Values:
+    """Without what is missing, unless all is."""
+    return tuple(value for value in found if value.kind != Is.MISSING) or found

@@ -242,10 +242,10 @@ def _parameters(builder: Builder, definition: Definition, listed: Node) -> list[
     return found
 
 
-def _documented_types(builder: Builder, definition: Definition, offset: int) -> dict[str, Expression]:
+def _documented_types(builder: Builder, definition: Definition) -> dict[str, Expression]:
     """From Sphinx's `:type name:` and, under "", `:rtype:`."""
     return {
-        name: [Op.NAME, builder.scope, written.rpartition(".")[2], offset]
+        name: [Op.NAME, builder.scope, written.rpartition(".")[2], 0]
         for name, written in _DOCUMENTED_TYPE.findall(definition.docstring)
     }
 
@@ -266,7 +266,7 @@ def _function_body(builder: Builder, number: int, parameters: list[Walked], stat
         builder.note(Extra.FIXTURES, number, offered)
     definition.scope = builder.open_scope("function", number)
     frame = builder.frame = Frame(definition.scope, number, outer, "function")
-    documented = _documented_types(builder, definition, 0) if "type" in definition.docstring else {}
+    documented = _documented_types(builder, definition) if "type" in definition.docstring else {}
     # A decorator may pass it anything.
     wrapped = not _MODIFIERS.keys() >= set(definition.decorators)
     for position, (parameter, (_, declared, default)) in enumerate(zip(definition.parameters, parameters, strict=True)):

@@ -9,7 +9,7 @@ class Py:
     CLASS: Final = "cls"  # [definition]: the first parameter of a class method
     DECLARED: Final = "declared"  # [type, value]: an assignment to an annotated name
     ENTER: Final = "enter"  # [context manager]
-    OPERATOR: Final = "operator"  # [left operand, name of the method]
+    OPERATOR: Final = "operator"  # [left operand, name of the method, right operand]
     SLICE: Final = "slice"  # [sequence]
     FIXTURE: Final = "fixture"  # [reference]: what pytest passes for that parameter
     PARAMETER: Final = "parameter"  # [function, position, default]: one without annotation

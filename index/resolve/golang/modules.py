@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Collection
 from functools import cache
 
+from index.resolve.paths import join
+
 COMMENT = re.compile(r"//.*")
 MODULE = re.compile(r'^\s*module\s+\(?\s*"?([^\s"]+)', re.MULTILINE)
 LOCAL_REPLACEMENT = re.compile(r'"?([^\s"]+)"?(?:[ \t]+v\S+)?[ \t]+=>[ \t]+"?(\.\.?(?:/[^\s"]*)?)')
@@ -27,7 +29,7 @@ class Modules:
     def _declare(self, folder: str, text: str) -> None:
         declared = self.declared.setdefault(folder, {})
         for module, place in LOCAL_REPLACEMENT.findall(text):
-            if not (home := _join(folder, place)).startswith(".."):
+            if not (home := join(folder, place)).startswith(".."):
                 declared[module] = home
         for module in MODULE.findall(text):
             declared[module] = folder
@@ -36,7 +38,7 @@ class Modules:
     def _locate(self, importer_folder: str, path: str) -> str | None:
         """The folder where the package belongs, though it may be gone; None for another repository's package."""
         if path.startswith("."):
-            return _join(importer_folder, path)
+            return join(importer_folder, path)
         above = [importer_folder]
         while above[-1]:
             above.append(posixpath.dirname(above[-1]))
@@ -44,10 +46,10 @@ class Modules:
         for folder in reversed(above):
             known |= self.declared.get(folder, {})
         owner = max((module for module in known if f"{path}/".startswith(f"{module}/")), key=len, default=None)
-        own = _join(known[owner], f".{path[len(owner) :]}") if owner else None
-        vendored = [_join(folder, f"vendor/{path}") for folder in above]
+        own = join(known[owner], f".{path[len(owner) :]}") if owner else None
+        vendored = [join(folder, f"vendor/{path}") for folder in above]
         # The standard library's own module has no prefix.
-        standard = [_join(known["std"], path)] if "std" in known else []
+        standard = [join(known["std"], path)] if "std" in known else []
         if found := [folder for folder in (own, *vendored, *standard) if folder in self.files]:
             return found[0]
         if own is None and not self.homes:
@@ -60,8 +62,3 @@ class Modules:
         parts = path.split("/")
         places = ["src/" + path, *(["/".join(parts[3:])] if "." in parts[0] and len(parts) > 3 else [])]
         return next((place for place in places if place in self.files), None)
-
-
-def _join(folder: str, relative: str) -> str:
-    path = posixpath.normpath(posixpath.join(folder, relative))
-    return "" if path == "." else path

@@ -10,6 +10,7 @@ from typing import Any
 
 from index.languages.provenance import provenance
 from index.resolve.model import Reason, Source
+from index.resolve.paths import join
 from index.resolve.values import UNKNOWN, Is, Value, Values, external, missing, symbol_value, union
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -116,8 +117,7 @@ class Modules:
         if folder not in self._configured:
             is_project = not folder or any(f"{folder}/{name}" in self._paths for name in _PROJECT_FILES)
             listed = [*self._settings(folder), *_SOURCE_FOLDERS] if is_project else ["src"]
-            roots = (posixpath.normpath(posixpath.join(folder, root)) for root in listed)
-            self._configured[folder] = ["" if root == "." else root for root in roots]
+            self._configured[folder] = [join(folder, root) for root in listed]
         return self._configured[folder]
 
     def _settings(self, folder: str) -> Iterator[str]:

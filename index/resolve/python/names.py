@@ -12,7 +12,7 @@ from index.resolve.base import LanguageResolver
 from index.resolve.memo import memoised
 from index.resolve.model import Imported, Reason, Source
 from index.resolve.python.modules import Modules
-from index.resolve.values import UNKNOWN, Is, Value, Values, external, missing, symbol_value, union
+from index.resolve.values import UNKNOWN, Is, Value, Values, external, missing, present, symbol_value, union
 
 _MODULE_ATTRIBUTES = frozenset(
     "__file__ __path__ __name__ __doc__ __package__ __spec__ __loader__ __dict__ __annotations__ __builtins__".split()  # noqa: SIM905
@@ -171,7 +171,3 @@ class PythonNames(LanguageResolver):
             for value in imported
             if value.kind == Is.SYMBOL and value.number in self.facts(value.path).extra.get(Extra.FIXTURES, ())
         )
-
-
-def present(found: Values) -> Values:
-    return tuple(value for value in found if value.kind != Is.MISSING) or found

@@ -10,8 +10,7 @@ from index.resolve.model import Reason, Resolution, Symbol
 from index.resolve.python.callers import PythonCallers
 from index.resolve.python.flow import TYPE_VARIABLE
 from index.resolve.python.modules import module_name
-from index.resolve.python.names import present
-from index.resolve.values import UNKNOWN, Is, Value, Values, external, symbol_value, union
+from index.resolve.values import UNKNOWN, Is, Value, Values, external, present, symbol_value, union
 
 _OF_CLASSES = (Is.SYMBOL, Is.INSTANCE, Is.SUPER)
 _ACCESSORS = ("getter", "setter", "deleter")

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from index.resolve.paths import join
 from index.resolve.typescript.configuration import (
     Options,
     exported_paths,
     folders_above,
-    join,
     json_object,
     mapping,
     match_pattern,

@@ -11,7 +11,7 @@ from index.resolve.typescript.calls import CallResolver
 from index.resolve.typescript.environment import LIBRARY
 from index.resolve.typescript.exports import NO_MEMBER, is_found
 from index.resolve.typescript.members import ALL
-from index.resolve.values import UNKNOWN, Is, Value, Values, external, union
+from index.resolve.values import UNKNOWN, Is, Value, Values, external, present, union
 
 # One name may be a value, a type and a namespace at once. Lower is nearer to what each kind of reference means.
 RANK_AS_TYPE = {"class": 0, "enum": 0, "interface": 1, "type": 1}
@@ -41,8 +41,8 @@ class TypeScriptResolver(CallResolver):
 
     def on_receivers(self, receivers: Values, reference: Reference) -> Values:
         found = union(self.member(receiver, reference.name) for receiver in receivers)
-        if present := tuple(value for value in found if value.kind != Is.MISSING):
-            return present
+        if there := tuple(value for value in found if value.kind != Is.MISSING):
+            return there
         if found == NO_MEMBER and not all(self.is_closed(value, reference) for value in self.concrete(receivers)):
             return UNKNOWN
         return found
@@ -119,7 +119,7 @@ class TypeScriptResolver(CallResolver):
                 return union(map(self.super_of, values))
             case TsOp.MEMBER:
                 found = union(self.member(value, rest[0]) for value in values)
-                return self.contents(tuple(value for value in found if value.kind != Is.MISSING) or found)
+                return self.contents(present(found))
             case TsOp.KEYED:
                 found = union(self.member(value, f"[{rest[0]}]") for value in values)
                 return self.contents(found) if is_found(found) else union(map(self.element, values))
