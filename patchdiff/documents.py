@@ -1,6 +1,7 @@
 """Plans and policies as people save them: JSON or YAML, in whatever encoding their editor chose."""
 
 import json
+import re
 from typing import Any
 
 import yaml
@@ -9,6 +10,8 @@ from patchdiff.edits.text import text_view
 from patchdiff.errors import Malformed
 
 MAX_CHARACTERS = 1_000_000
+# As it is copied from a chat or a README.
+FENCED = re.compile(r"```\w*[ \t]*(\r?\n.*)```", re.DOTALL)
 
 
 class _Loader(yaml.BaseLoader):
@@ -27,6 +30,8 @@ def read_document(source: str | bytes, what: str, code: str) -> Any:
     text = source.removeprefix("\ufeff") if isinstance(source, str) else view.text if view else None
     if text is None or len(text) > MAX_CHARACTERS:
         raise Malformed(code, f"{what} is not text of up to {MAX_CHARACTERS:,} characters.", "Send JSON or YAML.")
+    if fenced := FENCED.fullmatch(text.strip()):
+        text = fenced[1]
     try:
         try:
             return json.loads(text)
@@ -34,4 +39,12 @@ def read_document(source: str | bytes, what: str, code: str) -> Any:
             return yaml.load(text, _Loader)
     except (yaml.YAMLError, RecursionError) as error:
         why = "it is nested too deeply" if isinstance(error, RecursionError) else " ".join(str(error).split())
-        raise Malformed(code, f"{what} is neither JSON nor YAML: {why[:300]}.", "Mend it and send it again.") from None
+        why = why.replace('in "<unicode string>",', "at")[:300]
+        raise Malformed(code, f"{what} is neither JSON nor YAML: {why}.", _advice(text)) from None
+
+
+def _advice(text: str) -> str:
+    if (place := text.find("\N{NO-BREAK SPACE}")) < 0:
+        return "Mend it and send it again."
+    line = text.count("\n", 0, place) + 1
+    return f"Line {line} has a no-break space, as text from a web page does. Put a plain space there."

@@ -10,6 +10,7 @@ from patchdiff.accounts.authentication import actor_of
 from patchdiff.errors import Malformed
 from patchdiff.ledger.repositories import repository_named, visible_repositories
 from patchdiff.web.rest import Paging, Shape, list_of, page_of
+from review.api.shapes import POLICY, POLICY_EDITS
 from review.policy import policy_json
 from review.repositories import edit_policy, repository_json
 
@@ -42,7 +43,7 @@ def show_repository(request: Request, name: str) -> Response:
     return Response(repository_json(repository_named(name, actor_of(request))))
 
 
-@extend_schema(request=dict, responses=dict)
+@extend_schema(request={"application/json": POLICY_EDITS}, responses={200: POLICY})
 @api_view(["GET", "PATCH"])
 def policy(request: Request, name: str) -> Response:
     """A repository's settings. Only a lead may change them."""

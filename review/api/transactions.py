@@ -16,6 +16,7 @@ from patchdiff.ledger.overlays import Head
 from patchdiff.ledger.preview import preview
 from patchdiff.ledger.transactions import Proposal
 from patchdiff.web.rest import Shape, StrictShape, read
+from review.api.shapes import OperationField
 from review.changes.actions import edit
 from review.changes.queries import change_numbered
 
@@ -40,7 +41,7 @@ class Sending(StrictShape):
 
 
 class NewTransaction(Sending):
-    operations = serializers.ListField()
+    operations = serializers.ListField(child=OperationField())
     reset = serializers.BooleanField(default=False, help_text="Start again from the base.")
     base_commit = serializers.CharField(
         default="", allow_blank=True, max_length=300, help_text="What it was written for; with `reset`, the new base."

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 
+from review.policy.patterns import check_patterns
 from review.policy.setting import setting
 
 PROOF_CONTRACTS, APPROVED_PLAN, TWO_APPROVALS = DEMANDS = ("proof_contracts", "approved_plan", "two_approvals")
@@ -37,6 +38,7 @@ class PlanPolicy:
         SENSITIVE_AREAS,
         "Sensitive areas",
         "Where a change is high risk. Each has words of paths and symbols, or path patterns, which hold /, * or a dot.",
+        check=lambda areas: check_patterns([entry for entries in areas.values() for entry in entries]),
     )
     medium_risk_files: int = setting(10, "Medium radius", "So many files that depend on a change make it medium risk.")
     high_risk_files: int = setting(50, "High radius", "So many make it high risk.")

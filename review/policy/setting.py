@@ -52,7 +52,8 @@ def read_value(declared: Field[Any], given: Any) -> Any:
 
 
 def _parsed(declared: Field[Any], given: Any) -> Any:
-    kind, text, least = kind_of(declared), str(given).strip(), declared.metadata["least"]
+    kind, least = kind_of(declared), declared.metadata["least"]
+    text = str(given).removeprefix("\ufeff").strip()
     if kind == "switch":
         _need(text.lower() in SWITCH, "on or off")
         return SWITCH[text.lower()]

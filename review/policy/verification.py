@@ -3,8 +3,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
-from pathspec import GitIgnoreSpec
 
+from review.policy.patterns import check_patterns
 from review.policy.setting import setting
 
 RunnerName = Literal["", "pytest", "unittest", "vitest", "jest", "go", "command"]
@@ -23,7 +23,7 @@ class SuiteSetting(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     install_command: str = ""
 
     def __post_init__(self) -> None:
-        GitIgnoreSpec.from_lines(self.paths)
+        check_patterns(self.paths)
         if not self.name.strip() or not self.command.strip():
             raise ValueError("A suite needs a name and a command")
         if self.folder and {"", ".", ".."} & set(self.folder.split("/")):
@@ -37,7 +37,7 @@ class Generator(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
     outputs: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        GitIgnoreSpec.from_lines((*self.sources, *self.outputs))
+        check_patterns((*self.sources, *self.outputs))
 
 
 class Formatter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,7 +45,7 @@ class Formatter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     command: str
 
     def __post_init__(self) -> None:
-        GitIgnoreSpec.from_lines(self.paths)
+        check_patterns(self.paths)
 
 
 def _distinct_names(suites: tuple[SuiteSetting, ...]) -> None:

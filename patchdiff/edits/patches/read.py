@@ -37,11 +37,13 @@ UNUSABLE = (
 
 def read_patch(patch: bytes, exists: Exists, budget: Budget) -> list[list[FilePatch]]:
     """The diffs in `patch`, in order, each as its files. `exists` settles names that can be read in two ways."""
-    reader = _Reader(Cursor(_unwrapped(patch)), exists, budget)
+    patch = _unwrapped(patch)
+    # Read as one line, such a diff would be a header that renames its file to all the rest of the text.
+    if b"\r" in patch.strip() and b"\n" not in patch.strip():
+        raise malformed("The patch's lines end in a lone CR.", "Save it with LF or CRLF line ends.")
+    reader = _Reader(Cursor(patch), exists, budget)
     reader.read()
     diffs = [files for files in reader.diffs if files]
-    if not diffs and b"\r" in patch and b"\n" not in patch:
-        raise malformed("The patch's lines end in a lone CR.", "Save it with LF or CRLF line ends.")
     if not diffs:
         raise malformed("The text holds no patch.", FORMATS)
     _check_ending(diffs[-1][-1])
