@@ -20,6 +20,12 @@ OBSTACLE = re.compile(
 )
 ABSENT_PACKAGE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '(?:@[\w-]+/)?([\w-]+)")
 SLIP = re.compile(r"\b(NameError|UnboundLocalError|ReferenceError|SyntaxError)\b|declared and not used|and not used")
+# The kernel refuses these to the test itself, which then fails without a word of the limit.
+LIMITS = {
+    "memory_mb": (re.compile(r"\bMemoryError\b|out of memory|Cannot allocate memory|\bENOMEM\b"), "MiB of memory"),
+    "disk_mb": (re.compile(r"No space left on device|\bENOSPC\b", re.IGNORECASE), "MiB of disk"),
+    "file_mb": (re.compile(r"File too large|\bEFBIG\b", re.IGNORECASE), "MiB in one file"),
+}
 ADVICE = {
     IMPLEMENTATION: "Mend the change, and submit it again.",
     VERIFIER: "The test itself is at fault. Mend it without weakening it, and submit again.",
@@ -39,7 +45,14 @@ def explained(evidence: Evidence, found: Found, result: Result, ran: dict[str, s
         "frame": _nearest_frame(evidence, result, ran),
         "log_url": f"/api/v1/runs/{run}/log",
     }
-    return replace(found, details=details, next_action=ADVICE[cause])
+    return replace(found, details=details, next_action=_limit_met(evidence, result) + ADVICE[cause])
+
+
+def _limit_met(evidence: Evidence, result: Result) -> str:
+    for name, (sign, unit) in LIMITS.items():
+        if not result.actual and sign.search(result.message):
+            return f"A run may use {getattr(evidence.policy, name)} {unit} (`{name}` in the policy). "
+    return ""
 
 
 def cause_of(evidence: Evidence, message: str, result: Result | None = None) -> str:
