@@ -41,6 +41,15 @@ def test_the_printed_set_up_has_a_token_for_that_agent_and_repository_alone(made
     assert "role_required" in server.cli("connect", "--name", "another", **as_agent).stderr
 
 
+def test_the_instructions_fit_the_profile_and_an_unknown_one_is_refused(made, server, lead):
+    options = {"cwd": made.root, "env": {"PATCHDIFF_TOKEN": lead.token}}
+    told = connect(server, "--profile", "workspace", **options)["files"]["PATCHDIFF.md"]
+    assert "sync_workspace" in told and "plan" not in told
+    refused = server.cli("connect", "--write", "--profile", "workspaces", **options)
+    assert (refused.returncode, "observed_workspace" in refused.stderr) == (2, True)
+    assert not (made.root / "patchdiff.mcp.json").exists()
+
+
 def test_writing_keeps_the_owners_settings_and_puts_no_token_in_the_checkout(made, server, lead):
     own = {"mcpServers": {"other": {"command": "other"}}}
     write(made.root, {".cursor/mcp.json": "\ufeff" + json.dumps(own), ".codex/config.toml": '# Mine\r\nmodel = "m"'})

@@ -16,6 +16,7 @@ from patchdiff.client.connect.files import text_of, with_instructions, with_serv
 from patchdiff.client.connect.tokens import agent_and_token
 from patchdiff.client.output import reports, say, say_json
 from patchdiff.client.saved import save_agent
+from patchdiff.client.tools.table import DEFAULT_PROFILE, PROFILES
 from patchdiff.errors import Refusal
 from patchdiff.git import git, top_folder
 
@@ -26,7 +27,7 @@ from patchdiff.git import git, top_folder
 @click.option("--name", help="The agent's account, as reviewers will see it.")
 @click.option("--write", is_flag=True, help="Write the set-up into this checkout, instead of printing it.")
 @click.option("--http", is_flag=True, help="Reach the server's /mcp, with nothing installed beside the agent.")
-@click.option("--profile", help="The MCP profile (default: agent).")
+@click.option("--profile", type=click.Choice(list(PROFILES)), help="The MCP profile (default: agent).")
 @click.option(
     "--worktree",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
@@ -66,7 +67,7 @@ def connect(
     def existing(file: str) -> str:
         return text_of(root / file) if root else ""
 
-    told = instructions.for_worktree(_program()) if worktree else instructions.for_tools()
+    told = instructions.for_worktree(_program()) if worktree else instructions.for_tools(profile or DEFAULT_PROFILE)
     files = {client.instructions_file: with_instructions(client, existing(client.instructions_file), told)}
     if not worktree:
         choices = {"repo": repository["name"]} | ({"profile": profile} if profile else {})

@@ -2,8 +2,22 @@
 
 import shlex
 
+from patchdiff.client.tools.editing import edit
+from patchdiff.client.tools.table import INSTRUCTIONS, PROFILES
 
-def for_tools() -> str:
+
+def for_tools(profile: str) -> str:
+    if edit not in PROFILES[profile]:
+        # The steps below would send this agent to tools that it does not have.
+        return f"""\
+# Working through PatchDIFF
+
+Use the `patchdiff_*` tools. Do not write files or commit in the checkout.
+
+{INSTRUCTIONS[profile]}
+
+A refusal's `next_action` says what to do. Never weaken a test to pass.
+"""
     return """\
 # Changing code through PatchDIFF
 
