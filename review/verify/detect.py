@@ -116,7 +116,10 @@ def _node_suites(root: Path, paths: set[str]) -> list[dict[str, Any]]:
         package: dict[str, Any] = {}
         with contextlib.suppress(ValueError, TypeError):
             package = dict(json.loads(_text(root / folder / "package.json")))
-        script = str(package["scripts"].get("test", "")) if isinstance(package.get("scripts"), dict) else ""
+        scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
+        script = str(scripts.get("test", ""))
+        # Such as `test:unit`. One may hold only part of the suite, so it names the tool and is not the command.
+        named = {runner_for(str(text)).name for name, text in scripts.items() if name.startswith("test:")}
         has_members = "workspaces" in package or (root / folder / "pnpm-workspace.yaml").exists()
         for tool, command in (("vitest", "vitest run"), ("jest", "jest")):
             is_configured = (
@@ -127,7 +130,7 @@ def _node_suites(root: Path, paths: set[str]) -> list[dict[str, Any]]:
             is_listed = tool in str([package.get("devDependencies"), package.get("dependencies")]).split("'")
             if runner_for(script).name == tool:
                 command = re.sub(r" --(watch|ui)\S*", "", script).replace("vitest watch", "vitest run")
-            elif not (is_configured or tool in script or (is_listed and not has_members)):
+            elif not (is_configured or tool in script or ((is_listed or tool in named) and not has_members)):
                 continue
             suites.append(_suite(tool, folder, command, SCRIPT_PATTERNS))
             break

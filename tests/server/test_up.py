@@ -111,3 +111,9 @@ def test_repo_add_shows_a_wrong_set_up(server, agent, tmp_path):
     done = server.cli("repo", "set", "needy", "--test-command", "python -m pytest --noconftest")
     assert done.stdout == "test_command: python -m pytest --noconftest\n"
     eventually(lambda: agent.get("/repos/needy")["trial"]["summary"] == "1 passed, 1 failed.")
+
+
+def test_repo_add_lists_suites_below_the_root_and_no_interpreter_without_python(server, tmp_path):
+    root = make_checkout(tmp_path / "nested", {"cli/go.mod": "module example.com/cli\n"})
+    said = server.cli("repo", "add", root).stdout.splitlines()
+    assert said == [f"Repository nested: {root}, 1 file", "  suite cli (go): go test ./..."]

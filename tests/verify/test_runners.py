@@ -215,6 +215,7 @@ def test_a_command_names_its_runner(command, runner):
         ({"manage.py": MANAGE, "shop/tests.py": "", "pytest.ini": ""}, "python -m pytest", []),
         ({"package.json": '{"scripts": {"test": "vitest --watch"}}', "tools/x.py": ""}, "vitest", []),
         ({"package.json": '{"devDependencies": {"jest": "29"}}'}, "jest", []),
+        ({"package.json": '{"scripts": {"test:types": "tsc", "test:lib": "vitest"}}'}, "vitest run", []),
         ({"package.json": "[", "go.mod": "", "testdata/go.mod": ""}, "go test", []),
         (
             {"api/pyproject.toml": "", "api/test_a.py": "", "web/package.json": '{"jest": {}}', "cli/go.mod": ""},

@@ -11,6 +11,7 @@ from patchdiff.ledger.repositories import checkout_root, free_name, repository_n
 from patchdiff.ledger.snapshots import manifest
 from patchdiff.server.command import ServerCommand, subcommand
 from patchdiff.trail.chain import OPERATOR
+from patchdiff.wording import counted
 from review.policy import SECTIONS, SETTINGS, policy_json
 from review.policy.setting import kind_of
 from review.remotes.adding import follow_remote
@@ -77,13 +78,15 @@ class Command(ServerCommand):
         self.report(options, f"{options['name']} is at {commit}.", {"branch": remote.branch, "commit": commit})
 
     def _report_added(self, options: dict[str, Any], repository: Repository) -> None:
-        policy = policy_json(repository.policy)
-        text = (
-            f"Repository {repository.name}: {repository.path}, {len(manifest(repository.snapshot)):,} files\n"
-            f"  interpreter:  {policy['python']}\n"
-            f"  test command: {policy['test_command'] or 'none found; give one with `patchdiff repo set`'}"
-        )
-        self.report(options, text, repository_json(repository))
+        policy, paths = policy_json(repository.policy), manifest(repository.snapshot)
+        lines = [f"Repository {repository.name}: {repository.path}, {counted(len(paths), 'file')}"]
+        if any(path.endswith(".py") for path in paths):
+            lines.append(f"  interpreter:  {policy['python']}")
+        if policy["test_command"] or not policy["suites"]:
+            advice = f"none found; give one with `patchdiff repo set {repository.name} --test-command CMD`"
+            lines.append(f"  test command: {policy['test_command'] or advice}")
+        lines += [f"  suite {suite['name']}: {suite['command']}" for suite in policy["suites"]]
+        self.report(options, "\n".join(lines), repository_json(repository))
 
     def set(self, options: dict[str, Any]) -> None:
         repository = repository_named(options["name"])
