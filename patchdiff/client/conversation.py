@@ -53,7 +53,7 @@ def answer(change: int, question: int, text: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("change", type=int)
-@click.argument("verdict", type=click.Choice(["approve", "request-changes", "reject"]))
+@click.argument("verdict", type=click.Choice(["approve", "request-changes", "request_changes", "reject"]))
 @click.option("--revision", type=int, required=True, help="The revision that you read. A newer one is not reviewed.")
 @click.option("--message", help="For the agent and the trail.")
 @click.option("--waive", type=int, multiple=True, help="A finding that you accept, by its id. Needs --message.")

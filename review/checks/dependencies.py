@@ -16,7 +16,7 @@ DEPENDENCY = Kind(
     "dependency_change",
     "confirm",
     "Dependencies change. It says if the lock file is missing, what else that moves, and if logic changes too.",
-    "Check each package's name and version. Once confirmed, its code is downloaded and run.",
+    "Check each package's name and version. Once confirmed, the policy's install command downloads and runs its code.",
 )
 
 

@@ -51,10 +51,11 @@ def run_dependencies_layer(evidence: Evidence) -> str:
         )
         if not command:
             why = f"{some(paths)} changed, and the policy has no install command."
-            incomplete(evidence, what, why, "A lead can set install_command, and repeat the verification.")
+            advice = "A lead can run `patchdiff repo set NAME --install-command CMD`, and repeat the verification."
+            incomplete(evidence, what, why, advice)
         elif awaited := [findings[path].key for path in paths if findings[path].key not in evidence.waived]:
             evidence.awaited += awaited
-            why = "They are installed, and the tests run, once a reviewer confirms them."
+            why = "An approval confirms them: they are then installed, and the tests run before any publication."
             incomplete(evidence, f"{what}, until they are confirmed", why, "Confirm the dependencies.")
         else:
             try:

@@ -49,6 +49,7 @@ def test_from_import_to_publication_over_stdio(server, project, agent, reviewer)
         assert (change.state, change.get()["title"]) == ("draft", "Halve exactly")
         saved = tools.save(**guard(done), sync_workspace=True)
         assert (saved["status"], saved["url"]) == ("pending_review", f"{server.url}/changes/{change.id}")
+        assert "`save` again" in saved["next_action"]
         assert change.verdict()["tests"]["fixed"] == ["test_calc.py::test_half"]
         assert (made.root / "calc.py").read_text() == CALCULATOR["calc.py"]
 

@@ -228,6 +228,9 @@ def _sync(session: Session, change: int, seconds: int, offset: int) -> Json:
         told = session.get(change, "/resume")
         reply |= replies.clipped(replies.pick(told, "messages next_action"), 4000)
         reply |= replies.page("threads", told["threads"], replies.thread, offset, rest)
+        if shown["state"] in ("verifying", "in_review"):
+            # These profiles have no `wait`.
+            reply["next_action"] += " To hear what became of it, `save` again with `sync_workspace`."
     return replies.filled(reply)
 
 

@@ -53,6 +53,9 @@ class Command(PlainCommand):
 
     def _serve(self, cleanup: contextlib.ExitStack, root: Path | None, options: dict[str, Any]) -> None:
         address = free_address(options["host"], options["port"])
+        # A first start makes the database, and is the slowest: silence would look like a hang.
+        self.stdout.write(f"Starting PatchDIFF, with its state in {home.home()}")
+        self.stdout.flush()
         supervisor = Supervisor()
         cleanup.callback(supervisor.stop)
         if not settings.DATABASE_URL:
