@@ -104,7 +104,10 @@ def test_planning_trying_asking_and_taking_over(project, agent, reviewer, client
         claim = {"id": "C1", "claim": "Halves are exact", "tests": ["test_calc.py::test_half"]}
         planned = tools.plan(capabilities=[claim], actions=[{"path": "calc.py", "symbol": "half", "capability": "C1"}])
         assert (planned["plan_version"], planned["risk"]) == (1, "low")
-        assert tools.plan()["capabilities"][0]["claim"] == "Halves are exact"
+        tools.plan(migration_note="Halves may be fractions now")
+        kept = tools.plan()
+        assert (kept["capabilities"][0]["claim"], kept["actions"][0]["symbol"]) == ("Halves are exact", "half")
+        assert kept["migration_note"] == "Halves may be fractions now"
 
         wrong = {"op": "replace_body", "path": "./calc.py", "symbol": "add", "text": "    return a - c\n"}
         wrong |= {"version": 0}

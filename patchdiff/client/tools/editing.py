@@ -12,6 +12,7 @@ from patchdiff.edits.operations import FIELDS
 WAIT = integer(f"Seconds; default {replies.WAIT_SECONDS}.", minimum=0)
 OFFSET = integer(minimum=0)
 MAX_PLANNED = 100
+PLAN_PARTS = "capabilities actions not_doing migration_note"
 OPERATION = record(
     op=choice(*(op for op in FIELDS if op not in ("span", "patch")), description="Optional with `match`."),
     path=text(),
@@ -29,6 +30,7 @@ CAPABILITY = record(
     id=text("C1, C2…"),
     claim=text("One testable statement."),
     tests=many(text(), "Ids of the tests that prove it."),
+    kind=choice("feature", "refactor", "removal", description="Default: feature, whose tests must fail without it."),
     **dict.fromkeys(("surface", "action", "expect", "cleanup"), text()),
 )
 ACTION = record(
@@ -44,7 +46,7 @@ WHAT_AND_WHY = record("what why", what=text(), why=text())
     capabilities=many(CAPABILITY),
     actions=many(ACTION),
     not_doing=many(WHAT_AND_WHY),
-    migration_note=text("For a changed public interface."),
+    migration_note=text("For a changed public interface. Sent alone, it leaves the rest of the plan."),
     draft_for=many(text(), "Symbols to alter, each maybe as `name=new signature`."),
     dead_end=WHAT_AND_WHY,
     change=CHANGE,
@@ -70,12 +72,18 @@ def plan(
         draft = replies.clipped(replies.filled(session.post(change, "/plan/draft", seeds=seeds)), items=MAX_PLANNED)
         return reply | {"draft": draft, "next_action": "Reword the claims, and send the parts as your plan."}
     if parts:
+        if not (parts.get("capabilities") or parts.get("actions")):
+            # Findings ask for a `migration_note`, and sending just that must not wipe out the plan.
+            earlier = session.get(change, "/plan")
+            parts = ({} if earlier["derived"] else replies.pick(earlier, PLAN_PARTS)) | parts
         stored = session.connection.send("PUT", f"/changes/{change}/plan", parts).json()
         return {"status": "accepted"} | reply | plan_standing(stored)
     if dead_end:
         return {"status": "accepted"} | reply
     stored = session.get(change, "/plan")
-    shown = replies.pick(stored, "derived capabilities actions not_doing migration_note reviews")
+    shown = replies.pick(stored, f"derived {PLAN_PARTS} reviews")
+    for name in shown.keys() & {"capabilities", "actions"}:
+        shown[name] = [replies.filled(item) for item in shown[name]]
     return reply | plan_standing(stored) | dict(replies.clipped(shown, items=MAX_PLANNED))
 
 
