@@ -14,7 +14,8 @@ from patchdiff.client.loop.limits import Limits
 from patchdiff.client.loop.payloads import Dialect, Turn, payload_for
 from patchdiff.client.loop.providers import Provider, give_way
 from patchdiff.client.loop.replies import Call, Reply, check_model, read_reply, warnings_about
-from patchdiff.client.loop.tools import DECLARATIONS, LOOKING, PREFIX
+from patchdiff.client.loop.tools import DECLARATIONS, LOOKING
+from patchdiff.client.tools.tool import PREFIX
 from patchdiff.errors import Refusal
 from patchdiff.receipts import Measure, Part, check_budget, estimate_tokens, measure
 
