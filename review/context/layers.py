@@ -116,7 +116,7 @@ class Layers:
             lines = {*pruning.summary(self.lines(path), own), *self._quoting(path, own, texts)}
             yield self.piece(symbol, lines, "definitions", "summary", seed.why)
             return
-        yield self.piece(symbol, pruning.whole(own), "definitions", "whole", seed.why)
+        yield self.piece(symbol, pruning.documented(self.lines(path), own), "definitions", "whole", seed.why)
         if seed in self.focus:
             head = pruning.signature(self.lines(path), own)
             for size in (4 * FRAGMENT_LINES, FRAGMENT_LINES, FRAGMENT_LINES // 4):

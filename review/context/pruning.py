@@ -7,10 +7,12 @@ from index.languages.facts import CLASS_KINDS, Definition, Facts
 from review.context.words import terms_of
 
 MAX_STATEMENT_LINES = 12
+MAX_COMMENT_LINES = 30
 OPENING_LINES = 2
 BRANCH = re.compile(
     r"^\s*(\}\s*)?(if|elif|else|for|while|try|except|catch|finally|switch|case|match|with|return|raise|throw|yield)\b"
 )
+DOC_COMMENT = re.compile(r"\s*(//|/\*\*|\*[ /]|\*$)")
 RESULT = re.compile(r"\s*return\b")
 ASSERTION = re.compile(r"\bassert|\bexpect\b|\braises\(|\bwarns\(|\bshould\b|\brequire\.|\bt\.(Error|Fatal|is|true)")
 
@@ -37,6 +39,14 @@ def spelt(ranges: Iterable[Sequence[int]]) -> str:
 
 def whole(definition: Definition) -> set[int]:
     return set(range(definition.start_line, definition.end_line + 1))
+
+
+def documented(lines: Sequence[str], definition: Definition) -> set[int]:
+    """All of it, with the comment above it, which outside Python is its documentation."""
+    first = definition.start_line
+    while first > max(definition.start_line - MAX_COMMENT_LINES, 1) and DOC_COMMENT.match(lines[first - 2]):
+        first -= 1
+    return set(range(first, definition.end_line + 1))
 
 
 def statement(lines: Sequence[str], first: int) -> range:

@@ -20,3 +20,14 @@ def test_a_key_brings_its_default_and_the_tests_that_set_it(project, agent):
     assert found["signing.py", "signer"]["why"] == 'Has "OLD_KEYS"'
     assert found["tests/test_site.py", "test_rotation"]["layer"] == "tests"
     assert [words in pack["text"] for words in ('"OLD_KEYS": []', "OPTION_25", "test_other")] == [True, False, False]
+
+
+def test_a_go_function_comes_with_the_comment_above_it(project, agent):
+    filler = "".join(f"func other{n}() int {{\n\treturn {n}\n}}\n\n" for n in range(3))
+    comment = "// Both ends of the range count, unlike in the rest of this package.\n"
+    made = project(
+        {"go.mod": "module m\n", "m.go": f"package m\n\n{filler}{comment}func ClampLevel() int {{\n\treturn 9\n}}\n"},
+        tested=False,
+    )
+    text = agent.post(f"/repos/{made.name}/context", requirement="Fix `ClampLevel`")["text"]
+    assert f"{comment}func ClampLevel" in text and "other1" not in text
