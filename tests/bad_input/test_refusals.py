@@ -1,0 +1,82 @@
+"""Input that would take all the time or memory there is, and input to the calls that reach outside."""
+
+import json
+
+import httpx
+
+from tests.bad_input.test_hostile_values import DEEP, NUL, SURROGATE, report, spoiled
+from tests.support.api import create, refusal
+
+LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+DOCUMENTS = (LAUGHS, "[" * 100_000, "- " * 100_000, "a: " + "{a: " * 100_000, "a: b\n" * 300_000, "a: \0", "9" * 5000)
+SLOW_PATTERN = "*a" * 20 + "*b"
+
+
+def test_documents_and_patterns_that_would_never_end_are_refused(project, lead):
+    name = project({"a.py": "a" * 60 + "!\n"}, tested=False).name
+    for text in DOCUMENTS:
+        assert refusal(lead.open, name, plan=text).code == "plan_invalid"
+        assert refusal(lead.send, "PATCH", f"/repos/{name}/policy", {"sensitive_areas": text}).code == "policy_invalid"
+    for settings in (
+        {"protected_paths": [SLOW_PATTERN]},
+        {"secret_exempt_paths": ["**/a/" * 20 + "b"]},
+        {"layers": [f"web/ {SLOW_PATTERN}"]},
+        {"sensitive_areas": {"auth": [SLOW_PATTERN]}},
+        {"suites": [{"name": "web", "command": "true", "paths": [SLOW_PATTERN]}]},
+    ):
+        assert "too long to match" in refusal(lead.send, "PATCH", f"/repos/{name}/policy", settings).next_action
+
+
+def test_a_malformed_operation_is_still_logged(ground, lead):
+    path = f"/changes/{ground.changes[2]}/transactions"
+    for operation in (None, 7, {"op": "match"}, create("a.py", 7)):
+        assert refusal(lead.post, path, intent="Edit", operations=[operation]).code == "operation_malformed"
+    assert lead.get(path, status="rejected")["total"] == 4
+
+
+def test_calls_that_reach_outside_refuse_what_cannot_be_stored(ground):
+    """Each body has one field and no address, so none can lead to a connection."""
+    faults = {}
+    for method, template in (
+        ("PUT", "/mailbox"),
+        ("POST", "/model-endpoints"),
+        ("POST", "/model-endpoints/remove"),
+        ("POST", "/repos/{name}/webhooks"),
+        ("POST", "/repos/{name}/tasks"),
+        ("POST", "/repos/{name}/pull-requests"),
+        ("POST", "/changes/{id}/pull-request"),
+        ("POST", "/changes/{id}/hypotheses"),
+        ("PATCH", "/repos/{name}/policy"),
+    ):
+        operation = ground.schema["paths"][f"/api/v1{template}"][method.lower()]
+        shape = operation["requestBody"]["content"]["application/json"]["schema"]
+        shape = ground.schema["components"]["schemas"][shape["$ref"].split("/")[-1]] if "$ref" in shape else shape
+        for name in shape["properties"]:
+            for value in (NUL, SURROGATE, DEEP):
+                body = json.dumps({name: value})
+                fault, status = ground.fault("lead", method, ground.path(f"/api/v1{template}"), body)
+                if fault or status < 400:
+                    faults[f"{template} {name}: {fault or status}"] = body[:80]
+    report(faults)
+
+
+def test_no_argument_of_a_tool_breaks_the_server(project, agent):
+    name, faults = project({"code.py": "def found():\n    return 1\n"}, tested=False).name, {}
+    headers = {"Authorization": f"Bearer {agent.token}", "Accept": "application/json, text/event-stream"}
+    url = f"{agent.url}/mcp?repo={name}&change={agent.open(name).id}"
+    with httpx.Client(headers=headers | {"Content-Type": "application/json"}, trust_env=False, timeout=60) as http:
+
+        def ask(method, **params):
+            return http.post(url, content=json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+
+        for body in ("[" * 100_000, "\0", "9" * 5000):
+            assert http.post(url, content=body).status_code == 400
+        for tool in ask("tools/list").json()["result"]["tools"]:
+            # These would run what they are sent, or wait for it.
+            if not any(word in tool["name"] for word in ("test", "submit", "hypothes", "wait", "feedback", "fix")):
+                for arguments in spoiled({}, tool["inputSchema"]):
+                    answer = ask("tools/call", name=tool["name"], arguments=arguments)
+                    is_answered = answer.status_code == 400 or "structuredContent" in answer.text
+                    if not is_answered or "server_error" in answer.text:
+                        faults.setdefault(f"{tool['name']}: {answer.text:.200}", ascii(arguments)[:200])
+    report(faults)
