@@ -109,7 +109,7 @@ def _conflict_text(conflict: dict[str, Any]) -> str:
     for hunk in conflict["hunks"]:
         lines.append(f"  at line {hunk['line']}")
         for side in ("old_base", "new_base", "change"):
-            lines += [f"    {words(side):8} | {line}" for line in hunk[side].splitlines()]
+            lines += [f"    {words(side):8} | {line}" for line in hunk[side].splitlines() or ["(no lines)"]]
     return "\n".join(lines)
 
 

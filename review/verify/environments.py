@@ -118,7 +118,8 @@ def _environment(evidence: Evidence, setting: SuiteSetting, command: str) -> Too
         execution = installer.execute(evidence.snapshot, "\n".join(lines))
         run = evidence.cite(installer.record(setting.name, evidence.snapshot, command, execution), "install")
         if execution.exit_code != 0:
-            why = execution.stopped or f"It exited with {execution.exit_code}.\n{short(run.log[-500:])}"
+            last = [line for line in run.log.splitlines() if line.strip() and not line.startswith("[notice]")][-8:]
+            why = execution.stopped or f"It exited with {execution.exit_code}.\n" + short("\n".join(last))
             raise CannotRun(f"The install command failed. {why}", "Read its log; mend the manifests or the command.")
 
     folder = built("environments", key, install)

@@ -130,8 +130,9 @@ def test_planning_trying_asking_and_taking_over(project, agent, reviewer, client
 
         patch = "calc.py\n<<<<<<< SEARCH\n    return n // 2\n=======\n    return n / 2\n>>>>>>> REPLACE\n"
         tools.edit(intent="Halve exactly", patch=patch, capability="C1")
-        write(made.root, {"calc.py": CALCULATOR["calc.py"].replace("n // 2", "n >> 1")})
+        write(made.root, {"calc.py": CALCULATOR["calc.py"].replace("n // 2", "n >> 1") + "# More\n" * 400})
         conflict = tools.rejected("edit", rebase=True)["details"]
+        assert "text" not in conflict["conflicts"][0] and "n >> 1" in conflict["conflicts"][0]["hunks"][0]["new_base"]
         tools.edit(rebase=True, onto=conflict["onto"], resolutions=[{"path": "calc.py", "take": "change"}])
 
         asked = tools.ask(text="Floats or fractions?", options=["Floats", "Fractions"])

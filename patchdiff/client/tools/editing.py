@@ -8,6 +8,7 @@ from patchdiff.client.tools.looking import CHANGE, NEW_CHANGE
 from patchdiff.client.tools.session import Session
 from patchdiff.client.tools.tool import Json, choice, flag, integer, many, record, text, tool
 from patchdiff.edits.operations import FIELDS
+from patchdiff.errors import Refusal
 
 WAIT = integer(f"Seconds; default {replies.WAIT_SECONDS}.", minimum=0)
 OFFSET = integer(minimum=0)
@@ -135,8 +136,21 @@ def edit(session: Session, change: int | None = None, new_change: bool = False, 
     elif "fix" in fields:
         done = session.post(change, "/fixes", **{"finding" if fields["fix"].isdecimal() else "fix": fields["fix"]})
     else:
-        done = session.post(change, "/rebase", **merging)
+        done = _rebase(session, change, merging)
     return _edited({"change": change}, done)
+
+
+def _rebase(session: Session, change: int, merging: Json) -> Any:
+    try:
+        return session.post(change, "/rebase", **merging)
+    except Refusal as refusal:
+        # A reply would cut such a text short, and an agent that sent it back would lose the rest of the file.
+        long = [one for one in refusal.details.get("conflicts", ()) if len(one.get("text") or "") > replies.MAX_TEXT]
+        for conflict in long:
+            del conflict["text"]
+        if long:
+            refusal.next_action += " For a long file, take `base`, then make your edits to that file again."
+        raise
 
 
 def _operation(session: Session, change: int, item: Json) -> Json:

@@ -230,7 +230,7 @@ def _sync(session: Session, change: int, seconds: int, offset: int) -> Json:
         reply |= replies.page("threads", told["threads"], replies.thread, offset, rest)
         if shown["state"] in ("verifying", "in_review"):
             # These profiles have no `wait`.
-            reply["next_action"] += " To hear what became of it, `save` again with `sync_workspace`."
+            reply["next_action"] = f"{reply['next_action']} To hear more, `save` again with `sync_workspace`."
     return replies.filled(reply)
 
 
