@@ -39,10 +39,14 @@ def once():
     return time.perf_counter() - started
 print(statistics.median(once() for _ in range(25)))
 """
-STORED = (
-    "SELECT (SELECT count(*) FROM ledger_folder) + (SELECT count(*) FROM ledger_blob)"
-    " + (SELECT count(*) FROM ledger_target), pg_current_wal_insert_lsn() - '0/0'"
-)
+# The rows that transactions after a given one wrote to any table but the sweeps' own, and their bytes.
+WRITTEN = """
+SELECT sum((xpath('//count/text()', answer))[1]::text::int), sum((xpath('//bytes/text()', answer))[1]::text::int)
+FROM pg_tables, query_to_xml(format(
+    'SELECT count(*), coalesce(sum(length(one::text)), 0) bytes FROM %I one WHERE xmin::text::bigint > {}', tablename
+), false, true, '') answer
+WHERE schemaname = 'public' AND tablename NOT IN ('server_heartbeat', 'trail_signedcheckpoint')
+"""
 
 
 def path_of(number):
@@ -179,18 +183,18 @@ def report_growth(what, small, large, unit, at_most):
 
 def measure_opening(sites):
     def written(site):
-        before = site.sql(STORED)
-        for _ in range(ROUNDS):
-            site.open()
-        return [(after - first) / ROUNDS for first, after in zip(before, site.sql(STORED), strict=True)]
+        # Signing marks the chains of the changes that were opened before.
+        site.server.cli("audit", "checkpoint").check_returncode()
+        [before] = site.sql("SELECT txid_current()")
+        site.open()
+        return site.sql(WRITTEN.format(before))
 
     opening, status = in_turns(sites, Site.open), in_turns(sites, lambda site: git(site.root, "status"))
     report_growth("opening a change", *(1000 * each for each in opening), "ms", 2)
     print(f"git status, which looks at every file too: {status[0] * 1000:.1f} and {status[1] * 1000:.1f} ms")
     print(f"opening a change: {opening[0] / status[0]:.2f} and {opening[1] / status[1]:.2f} x git status")
-    (_, small_bytes), (rows, large_bytes) = map(written, sites)
-    print(f"opening a change, rows of blobs, folders and targets: {rows:g}; none: {'MISSED' if rows else 'holds'}")
-    report_growth("opening a change, write-ahead log", small_bytes, large_bytes, "bytes", 2)
+    for unit, small, large in zip(("rows", "bytes"), *map(written, sites), strict=True):
+        report_growth("opening a change writes", small, large, unit, 2)
 
 
 def measure(sites):

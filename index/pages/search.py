@@ -35,7 +35,8 @@ def results(scope: Scope, text: str) -> dict[str, Any]:
     index = scope.index
     symbols = _symbols(index, text)
     words = text.lower().split()
-    paths = [path for path in index.paths() if all(word in path.lower() for word in words)]
+    candidates = index.catalogue.searchable_paths.holding(max(words, key=len, default=""))
+    paths = [path for path in candidates if all(word in path.lower() for word in words)]
     paths.sort(key=lambda path: (words[-1] not in path.rpartition("/")[2].lower(), len(path), path))
     return {
         "q": text,

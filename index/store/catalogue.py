@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from index.languages.registry import indexed_language
+from index.store.haystack import Haystack
 from index.store.parse import Key, Summary
 from index.store.rows import Progress, summaries
 from patchdiff.canonical import canonical_json
@@ -47,6 +48,14 @@ class Catalogue:
         ):
             digest.update(canonical_json(table).encode())
         return digest.hexdigest()
+
+    @cached_property
+    def searchable_names(self) -> Haystack:
+        return Haystack(self.defining)
+
+    @cached_property
+    def searchable_paths(self) -> Haystack:
+        return Haystack(self.entries)
 
     @cached_property
     def languages(self) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """The index of one snapshot, as this process holds it: a catalogue, facts read on demand, and a resolver."""
 
+import contextlib
 import os
 import threading
 from collections import OrderedDict
@@ -235,14 +236,15 @@ def forget_indexes() -> None:
 def _nearest(snapshot: str) -> Catalogue:
     """The catalogue whose top folder is most like the snapshot's. The choice affects only the cost."""
     top = folder_listing(snapshot, "")
-    best, best_likeness = Catalogue(), len(top) // 2
+    alike = []
     for index in _shared.newest_first():
-        # One that was made in a transaction may have been rolled back.
-        if is_stored(index.snapshot):
+        # A snapshot may have been collected, or rolled back with the transaction that made it.
+        with contextlib.suppress(KeyError):
             other = folder_listing(index.snapshot, "")
             likeness = (
                 len(top.keys() & other.keys()) + len(top.items() & other.items()) - len(other.keys() - top.keys())
             )
-            if likeness > best_likeness:
-                best, best_likeness = index.catalogue, likeness
-    return best
+            if likeness > len(top) // 2:
+                alike.append((likeness, index.catalogue))
+    alike.sort(key=lambda pair: -pair[0])
+    return next((catalogue for _, catalogue in alike if is_stored(catalogue.snapshot)), Catalogue())

@@ -63,13 +63,20 @@ def inbox(request: HttpRequest, actor: Actor) -> HttpResponse:
     if request.headers.get("X-Seen") == seen:
         return nothing_new()
     repositories = list(visible_repositories(actor))
-    rows = _with_turn(actor, _filtered(changes, **filters), list(filter(bars_owners, repositories)))
-    # An agent that has only read so far is nothing to follow.
-    rows = rows.exclude(title=UNTITLED, turn="agents")
-    counts = dict(rows.order_by().values_list("turn").annotate(Count("pk")))
+    found = _filtered(changes, **filters)
+    # Most changes are closed, and whose turn it is need not be worked out for those.
+    done, going = found.filter(state__in=CLOSED), found.filter(state__in=set(State.values) - set(CLOSED))
+    rows = _with_turn(actor, going, list(filter(bars_owners, repositories)))
+    turns: dict[str, Any] = {key: [] for key in GROUPS}
+    for number, title, turn in rows.order_by("-updated_at").values_list("pk", "title", "turn"):
+        # An agent that has only read so far is nothing to follow.
+        if (title, turn) != (UNTITLED, "agents"):
+            turns[turn].append(number)
+    turns["done"] = done.order_by("-updated_at").values_list("pk", flat=True)
+    groups = [_group(request, key, changes, numbers) for key, numbers in turns.items()]
     context = {
-        "groups": [_group(request, key, rows.filter(turn=key), counts[key]) for key in GROUPS if key in counts],
-        "my_count": counts.get("review"),
+        "groups": [group for group in groups if group.page.paginator.count],
+        "my_count": len(turns["review"]),
         "seen": seen,
         "is_empty": not latest["count"],
         "filters": filters,
@@ -94,7 +101,6 @@ def _with_turn(actor: Actor, changes: QuerySet[Change], barring_owners: list[Rep
     approvals = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account, verdict=Verdict.APPROVE)
     my_reviews = Review.objects.filter(revision=OuterRef("revision"), reviewer=actor.account)
     turn = Case(
-        When(state__in=CLOSED, then=Value("done")),
         When(state=State.APPROVED, then=Value("publish")),
         When(Q(is_stopped=True) | Q(has_plan_to_read=True), then=Value("review")),
         When(Exists(still_open().filter(change=OuterRef("pk")).exclude(kind=REFERENCE)), then=Value("review")),
@@ -105,13 +111,17 @@ def _with_turn(actor: Actor, changes: QuerySet[Change], barring_owners: list[Rep
         When(Q(overlay__repository__in=barring_owners) & by_agents_of(actor), then=Value("others")),
         default=Value("review"),
     )
+    rows: QuerySet[Any] = _with_flags(changes).annotate(turn=turn)
+    return rows
+
+
+def _with_flags(changes: QuerySet[Any]) -> QuerySet[Any]:
     # A plan that has neither code nor a verdict waits for a reader.
     plan_reviews = PlanReview.objects.filter(version=OuterRef("plan"))
     targets = Target.objects.filter(overlay=OuterRef("pk"))
     return changes.annotate(
         is_stopped=Exists(open_stops().filter(change=OuterRef("pk"))),
         has_plan_to_read=Q(plan__isnull=False) & ~Exists(plan_reviews) & ~Exists(targets),
-        turn=turn,
     )
 
 
@@ -120,7 +130,7 @@ def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
     survey = StoredSurvey.objects.filter(revision=OuterRef("revision"))
     threads = Thread.objects.filter(change=OuterRef("pk"), is_sent=True, resolved_by=None)
     targets = Target.objects.filter(overlay=OuterRef("pk")).values("overlay")
-    rows: QuerySet[Any] = changes.annotate(
+    rows: QuerySet[Any] = _with_flags(changes).annotate(
         verdict=Subquery(verifications.values("status")[:1]),
         risk=Subquery(StoredAssessment.objects.filter(revision=OuterRef("revision")).values("risk")),
         proven=Subquery(verifications.values("proof__proven")[:1]),
@@ -133,9 +143,10 @@ def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
     return rows.defer("revision__files", "requirement")
 
 
-def _group(request: HttpRequest, key: str, rows: QuerySet[Any], count: int) -> Group:
-    paginator = Paginator(_with_columns(rows).order_by("-updated_at"), PAGE_SIZE)
-    paginator.count = count
+def _group(request: HttpRequest, key: str, changes: QuerySet[Change], numbers: Any) -> Group:
+    paginator = Paginator(numbers, PAGE_SIZE)
     page = paginator.get_page(request.GET.get(key))
+    # The page is chosen first, so that only its rows are joined to the other tables.
+    page.object_list = _with_columns(changes.filter(pk__in=page.object_list)).order_by("-updated_at")
     newer, older = (f"?{urlencode(request.GET.dict() | {key: str(page.number + step)})}" for step in (-1, 1))
     return Group(key, GROUPS[key], page, newer, older)
