@@ -1,9 +1,12 @@
 """Input that would take all the time or memory there is, and input to the calls that reach outside."""
 
 import json
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 
+from patchdiff.limits import MAX_REQUEST_BYTES
 from tests.bad_input.test_hostile_values import DEEP, NUL, SURROGATE, report, spoiled
 from tests.support.api import create, refusal
 
@@ -80,3 +83,11 @@ def test_no_argument_of_a_tool_breaks_the_server(project, agent):
                     if not is_answered or "server_error" in answer.text:
                         faults.setdefault(f"{tool['name']}: {answer.text:.200}", ascii(arguments)[:200])
     report(faults)
+
+
+def test_a_huge_body_is_refused_before_it_is_sent(server):
+    for path in ("/api/v1/purges", "/sign-in", "/mcp"):
+        with closing(HTTPConnection(server.url.removeprefix("http://"), timeout=60)) as connection:
+            connection.request("POST", path, headers={"Content-Length": str(MAX_REQUEST_BYTES + 1)})
+            answer = connection.getresponse()
+            assert (answer.status, json.load(answer)["error"]["code"]) == (413, "request_too_large")
