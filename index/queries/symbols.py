@@ -161,7 +161,7 @@ def near_names(index: Index, name: str, limit: int = 8) -> list[str]:
 def names_matching(index: Index, text: str, limit: int = 20) -> list[str]:
     """For search as you type: defined names that hold `text`, those that start with it first."""
     wanted = text.strip().lower()
-    found = [name for name in index.catalogue.defining if wanted in name.lower()] if wanted else []
+    found = index.catalogue.searchable_names.holding(wanted)
     return sorted(found, key=lambda name: (not name.lower().startswith(wanted), len(name), name))[:limit]
 
 
