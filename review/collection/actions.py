@@ -48,7 +48,7 @@ def collect(by: str, *, preview: bool = False) -> Collected:
             raise Conflict("collection_running", "A collection is running already.", "Wait for that to end.")
         with connection.cursor() as cursor:
             # The clock that stamps blobs and leases.
-            cursor.execute("SELECT now() - %s", [GRACE])
+            cursor.execute("SELECT now() - make_interval(secs => %s)", [GRACE.total_seconds()])
             [before] = cursor.fetchone()
         unused = find_unused(before, DERIVED_TABLES)
         stale = _stale_coverage(before)
@@ -71,8 +71,8 @@ def _stale_coverage(before: datetime) -> list[int]:
     """Of files that are in no working tree, no open change and no suite's latest recording."""
     rows: dict[int, list[tuple[int, str]]] = defaultdict(list)
     old = Covered.objects.filter(recorded_at__lt=before)
-    for repository, number, path in old.values_list("repository", "pk", "path"):
-        rows[repository].append((number, path))
+    for repository_id, number, path in old.values_list("repository", "pk", "path"):
+        rows[repository_id].append((number, path))
     stale: list[int] = []
     for repository in Repository.objects.filter(pk__in=rows):
         paths = set(map(storable, _paths_in_use(repository)))

@@ -119,10 +119,11 @@ def _with_flags(changes: QuerySet[Any]) -> QuerySet[Any]:
     # A plan that has neither code nor a verdict waits for a reader.
     plan_reviews = PlanReview.objects.filter(version=OuterRef("plan"))
     targets = Target.objects.filter(overlay=OuterRef("pk"))
-    return changes.annotate(
+    rows: QuerySet[Any] = changes.annotate(
         is_stopped=Exists(open_stops().filter(change=OuterRef("pk"))),
         has_plan_to_read=Q(plan__isnull=False) & ~Exists(plan_reviews) & ~Exists(targets),
     )
+    return rows
 
 
 def _with_columns(changes: QuerySet[Any]) -> QuerySet[Any]:
