@@ -185,3 +185,12 @@ def test_idle_caches_go_unless_they_are_in_use(tmp_path, monkeypatch):
     assert {str(path.relative_to(cache)) for path in cache.rglob("*") if path.is_file()} == {*staying, *markers}
     for descriptor in descriptors:
         os.close(descriptor)
+
+
+def test_the_worker_collects_once_a_day(age):
+    snapshot_of({"daily.txt": "left for the worker"})
+    age()
+    rung = home.folder("run") / "collected"
+    eventually(rung.exists)
+    os.utime(rung, (0, time.time() - 25 * 3600))
+    eventually(lambda: stored("left for the worker") == [False], 60)
