@@ -165,7 +165,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 # How many runs a worker has in the sandbox at once.
-PATCHDIFF_RUNS = max(int(os.environ.get("PATCHDIFF_WORKERS") or min(max(os.cpu_count() or 2, 2), 4)), 1)
+PATCHDIFF_RUNS = environment.whole_number("PATCHDIFF_WORKERS") or min(max(os.cpu_count() or 2, 2), 4)
 # How many of the dashboard's tasks run at once. Each holds a process while it waits for its model.
 PATCHDIFF_TASKS = environment.whole_number("PATCHDIFF_TASKS") or 2
 # The spare processes keep checks and indexing moving while every slot for runs is taken.
@@ -205,7 +205,7 @@ PATCHDIFF_VETOES = [
     "review.context.vetoes.refuse_unread",
 ]
 # A change is compacted after so many checkpoints; with 0, never.
-PATCHDIFF_COMPACT_AFTER = int(os.environ.get("PATCHDIFF_COMPACT_AFTER") or 10)
+PATCHDIFF_COMPACT_AFTER = 10 if (_after := environment.whole_number("PATCHDIFF_COMPACT_AFTER")) is None else _after
 # How often a worker collects what nothing needs; with 0, never.
 PATCHDIFF_COLLECT_HOURS = 24 if (_hours := environment.whole_number("PATCHDIFF_COLLECT_HOURS")) is None else _hours
 # GitHub and mail have no default address: neither is called until the operator names it.

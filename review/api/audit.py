@@ -129,6 +129,7 @@ def export_json_lines(request: Request) -> StreamingHttpResponse:
 @extend_schema(responses=TrailStatus)
 @api_view(["GET"])
 def show_trail_status(request: Request) -> Response:
+    """For leads: the state of the trail's chains and signatures."""
     return Response(trail_status(actor_of(request)))
 
 

@@ -229,6 +229,7 @@ def submit_change(request: Request, id: int) -> Response:
 @extend_schema(request=None, responses=Change)
 @api_view(["POST"])
 def abandon_change(request: Request, id: int) -> Response:
+    """Close the change unpublished. An agent may do so only if it opened or submitted it."""
     change = change_numbered(actor_of(request), id)
     actions.abandon(actor_of(request), change)
     return Response(change_json(request, change))

@@ -185,6 +185,7 @@ def _itself(thread: models.Thread) -> models.Thread:
 @extend_schema(request=NewComment, responses={201: Thread})
 @api_view(["POST"])
 def reply(request: Request, id: int, thread: int) -> Response:
+    """Reply in a thread."""
     change = change_numbered(actor_of(request), id)
     actions.reply(actor_of(request), change, thread, **read(NewComment, request.data))
     return _answer(actor_of(request), change, thread, 201)
@@ -203,6 +204,7 @@ def resolve(request: Request, id: int, thread: int) -> Response:
 @extend_schema(methods=["DELETE"], operation_id="discard_draft", responses={200: Discarded})
 @api_view(["PUT", "DELETE"])
 def draft(request: Request, id: int, comment: int) -> Response:
+    """Rewrite or discard a draft comment of your own."""
     actor = actor_of(request)
     change = change_numbered(actor, id)
     if request.method == "DELETE":

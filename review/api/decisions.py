@@ -36,6 +36,7 @@ class Review(Shape):
 @extend_schema(request=NewReview, responses={201: Review})
 @api_view(["POST"])
 def create_review(request: Request, id: int) -> Response:
+    """For reviewers: give a verdict on the revision with that digest."""
     change = change_numbered(actor_of(request), id)
     review = review_change(actor_of(request), change, **read(NewReview, request.data))
     waiting = [blocker._asdict() for blocker in blockers(change)]

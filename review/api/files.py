@@ -79,6 +79,7 @@ def target_not_found(id: uuid.UUID) -> NotFound:
 @extend_schema(parameters=[FileQuery], responses=File)
 @api_view(["GET"])
 def read_file(request: Request, id: int) -> Response:
+    """A file's text, or part of it, with the version and hash that guard an edit."""
     query, overlay = read(FileQuery, request.query_params), change_numbered(actor_of(request), id).overlay
     target, file = read_target(overlay, named_path(overlay, query))
     view = text_view(file.content)

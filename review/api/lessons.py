@@ -56,6 +56,7 @@ def repository_lessons(request: Request, name: str) -> Response:
 @extend_schema(request=Wording, responses=Lesson)
 @api_view(["PATCH"])
 def reword_lesson(request: Request, name: str, lesson: int) -> Response:
+    """For a lead: reword a lesson, or remove it with an empty text."""
     actor, text = actor_of(request), read(Wording, request.data)["text"]
     return Response(_lesson_json(lessons.reword_lesson(actor, repository_named(name, actor), lesson, text)))
 

@@ -140,6 +140,7 @@ def transactions(request: Request, id: int) -> Response:
 @extend_schema(responses=WholeLogEntry)
 @api_view(["GET"])
 def show_transaction(request: Request, id: int, number: int) -> Response:
+    """One entry of the log, with what was sent."""
     entry = log.entry_numbered(change_numbered(actor_of(request), id).overlay, number)
     documents = {"payload": log.read_document(entry.payload), "outcome": log.read_document(entry.outcome)}
     return Response(entry_json(entry) | documents)
@@ -161,6 +162,7 @@ def checkpoints(request: Request, id: int) -> Response:
 @extend_schema(parameters=[Paging], responses=list_of(ChangeLayer))
 @api_view(["GET"])
 def list_layers(request: Request, id: int) -> Response:
+    """The named checkpoints, with what each changed."""
     return Response(page_of(request, layers(change_numbered(actor_of(request), id).overlay), layer_json))
 
 

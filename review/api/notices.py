@@ -76,6 +76,7 @@ def webhooks(request: Request, name: str) -> Response:
 @extend_schema(responses={200: Webhook})
 @api_view(["DELETE"])
 def remove_webhook(request: Request, name: str, webhook: int) -> Response:
+    """For a lead: remove a webhook."""
     actor = actor_of(request)
     return Response(_webhook_json(actions.remove_webhook(actor, repository_named(name, actor), webhook)))
 
@@ -99,6 +100,7 @@ def list_deliveries(request: Request, name: str) -> Response:
 @extend_schema(request=None, responses={202: Delivery})
 @api_view(["POST"])
 def retry_delivery(request: Request, name: str, delivery: int) -> Response:
+    """For a lead: send a notice again."""
     actor = actor_of(request)
     return Response(_delivery_json(actions.retry_delivery(actor, repository_named(name, actor), delivery)), 202)
 

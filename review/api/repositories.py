@@ -34,12 +34,14 @@ class Repository(Shape):
 @extend_schema(operation_id="list_repositories", parameters=[Paging], responses=list_of(Repository))
 @api_view(["GET"])
 def list_repositories(request: Request) -> Response:
+    """The repositories that you can see."""
     return Response(page_of(request, visible_repositories(actor_of(request)), repository_json))
 
 
 @extend_schema(responses=Repository)
 @api_view(["GET"])
 def show_repository(request: Request, name: str) -> Response:
+    """One repository."""
     return Response(repository_json(repository_named(name, actor_of(request))))
 
 

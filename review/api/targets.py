@@ -117,6 +117,7 @@ def show_target(request: Request, id: uuid.UUID) -> Response:
 @extend_schema(parameters=[ScopeQuery], responses=list_of(Scope))
 @api_view(["GET"])
 def list_scopes(request: Request, id: int) -> Response:
+    """One file's functions, classes and other scopes."""
     query, overlay = read(ScopeQuery, request.query_params), change_numbered(actor_of(request), id).overlay
     target, file = read_target(overlay, named_path(overlay, query))
     scopes = observed.list_scopes(target.path, file.content, query["query"], query["kind"])
@@ -126,6 +127,7 @@ def list_scopes(request: Request, id: int) -> Response:
 @extend_schema(parameters=[OccurrenceQuery], responses=Occurrences)
 @api_view(["GET"])
 def find_occurrences(request: Request, id: int) -> Response:
+    """Where a text stands in one file, exactly."""
     query, overlay = read(OccurrenceQuery, request.query_params), change_numbered(actor_of(request), id).overlay
     target, file = read_target(overlay, named_path(overlay, query))
     options = {name: query[name] for name in ("text", "context_chars", "start_occurrence", "max_results")}
