@@ -77,7 +77,8 @@ def main(names: list[str], is_verbose: bool) -> None:
             print(f"{name} {old} to {new}, {len(change.files)} files{', small fix' * is_small}: {dict(kinds)}")
             for found in loud if is_verbose else ():
                 print(f"    {found.code} {found.path}:{found.line} {found.message[:330]!r}")
-    print(f"{diffs} diffs, {false_alarms} false blocks, {unfinished} checks unfinished")
+    verdict = "MISSED" if false_alarms or unfinished else "holds"
+    print(f"{diffs} diffs, {false_alarms} false blocks, {unfinished} checks unfinished; none of either: {verdict}")
     for what, counts in (("the whole release", whole), ("its source and tests alone", fixes)) if whole else ():
         print(f"Confirmations per small fix with a test, {what}: {sorted(counts)}, median {statistics.median(counts)}")
 
