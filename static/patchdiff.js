@@ -274,10 +274,13 @@ function filterFiles() {
 
 on("scrollend", () => {
   const file = one(".files") && currentFile();
-  one(".file-list [aria-current]")?.removeAttribute("aria-current");
+  const earlier = one(".file-list [aria-current]");
+  earlier?.removeAttribute("aria-current");
   if (!file) return;
   const [link, list] = [linkTo(file), one("#file-links")];
   link.setAttribute("aria-current", "location");
+  // The list must not jump back under someone who is scrolling it to another file.
+  if (link === earlier || list.matches(":hover")) return;
   if (link.offsetTop < list.scrollTop || link.offsetTop > list.scrollTop + list.clientHeight - 24) {
     list.scrollTop = link.offsetTop - list.clientHeight / 2;
   }
