@@ -26,6 +26,10 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
+def place_of(row: dict[str, Any]) -> str:
+    return ":".join(str(part) for part in (row.get("path"), row.get("line")) if part)
+
+
 def indented(text: str, margin: str = "  ") -> list[str]:
     return [margin + line for line in text.splitlines()]
 
@@ -65,9 +69,8 @@ def verification_text(verification: dict[str, Any]) -> str:
 def findings_lines(verification: dict[str, Any]) -> list[str]:
     lines = [f"  {one['id']} {one['status']}: {one['reason']}" for one in verification.get("capabilities", ())]
     for finding in verification["findings"]:
-        place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
         label = f" (finding {finding['id']})" if "id" in finding and finding["severity"] != "note" else ""
-        lines.append(f"  {finding['severity']} {finding['code']} {place}".rstrip() + label)
+        lines.append(f"  {finding['severity']} {finding['code']} {place_of(finding)}".rstrip() + label)
         lines += [f"    {line}" for line in finding["message"].splitlines()]
         if frame := finding["details"].get("frame"):
             lines.append(f"    in the change: {frame['path']}:{frame['line']}: {frame['source']}")

@@ -10,7 +10,7 @@ import click
 
 from patchdiff.client.checkout import base_of_patch, find_repository, fork_point, is_related, own_difference
 from patchdiff.client.connection import Connection, connect
-from patchdiff.client.output import EXIT_CODES, reports, say, say_json, verification_text
+from patchdiff.client.output import EXIT_CODES, place_of, reports, say, say_json, verification_text
 from patchdiff.documents import read_document
 from patchdiff.errors import Refusal
 from patchdiff.git import top_folder
@@ -113,8 +113,7 @@ def _send_patch(connection: Connection, change_id: int, intent: str, patch: byte
     operation = {"op": "patch", "base64": base64.b64encode(patch).decode()}
     answer = connection.post(f"/changes/{change_id}/transactions", intent=intent, operations=[operation], **options)
     for warning in answer["warnings"]:
-        place = ":".join(str(part) for part in (warning["path"], warning["line"]) if part)
-        say(f"warning: {place}: {warning['message']} [{warning['code']}]", err=True)
+        say(f"warning: {place_of(warning)}: {warning['message']} [{warning['code']}]", err=True)
 
 
 def _open_with(connection: Connection, repository: str, opening: dict[str, Any], patch: bytes) -> int:

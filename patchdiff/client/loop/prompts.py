@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from patchdiff.client.tools import replies
+from patchdiff.client import output
 
 MAX_FINDINGS, MAX_FINDING_CHARACTERS, MAX_DEAD_ENDS = 8, 700, 12
 
@@ -86,7 +86,7 @@ def finding_lines(findings: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def place_of(item: dict[str, Any]) -> str:
-    return replies.place_of(item) or "the change"
+    return output.place_of(item) or "the change"
 
 
 def people_said(standing: dict[str, Any], reviews: Iterable[dict[str, Any]], questions: Iterable[Any]) -> list[str]:

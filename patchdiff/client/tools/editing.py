@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from patchdiff.client.output import place_of
 from patchdiff.client.tools import replies
 from patchdiff.client.tools.arguments import invalid
 from patchdiff.client.tools.looking import CHANGE, NEW_CHANGE
@@ -161,7 +162,7 @@ def _operation(session: Session, change: int, item: Json) -> Json:
 
 
 def _edited(reply: Json, done: Json) -> Json:
-    warnings = [f"{replies.place_of(one)} {one['code']}: {one['message']}".strip() for one in done.get("warnings", ())]
+    warnings = [f"{place_of(one)} {one['code']}: {one['message']}".strip() for one in done.get("warnings", ())]
     reply |= replies.filled({"warnings": replies.clipped(warnings)})
     if done.get("preview"):
         return reply | dict(replies.clipped(replies.pick(done, "validity diff"), replies.PAGE_CHARACTERS))

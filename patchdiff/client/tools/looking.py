@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from patchdiff.client.output import place_of
 from patchdiff.client.tools import replies
 from patchdiff.client.tools.arguments import invalid
-from patchdiff.client.tools.replies import PAGE_CHARACTERS, place_of
+from patchdiff.client.tools.replies import PAGE_CHARACTERS
 from patchdiff.client.tools.session import CLOSED, Session
 from patchdiff.client.tools.tool import Json, choice, flag, integer, many, text, tool
 from patchdiff.errors import NotFound, Refusal

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from patchdiff.client.output import place_of
 from patchdiff.client.tools.tool import Json
 from patchdiff.errors import Refusal
 
@@ -44,10 +45,6 @@ def page(name: str, rows: Sequence[Any], shown: Callable[[Any], Any], offset: in
     end = offset + len(taken)
     more = {f"more_{name}": f"{len(rows) - end:,} more: {rest.format(end)}"} if end < len(rows) else {}
     return {name: taken} | more
-
-
-def place_of(row: Json) -> str:
-    return ":".join(str(part) for part in (row.get("path"), row.get("line")) if part)
 
 
 def seconds(asked: int | None) -> int:
