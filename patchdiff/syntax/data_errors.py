@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import yaml
 
+from patchdiff.syntax.jsonc import plain_json
+
 # Files whose readers allow comments and trailing commas.
 LENIENT_JSON = re.compile(
     r"\.jsonc$|(?:^|/)(?:\.vscode/|\.devcontainer/|\.zed/|(?:[tj]sconfig|appsettings|\.?eslintrc|\.?babelrc|\.?devcontainer"
     r"|deno|tslint|typedoc|turbo|launchSettings|api-extractor|rush)[^/]*$)"
 )
-JSON_STRING = r'("(?:[^"\\\n]|\\.)*")'
-JSON_COMMENT = re.compile(JSON_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-JSON_LAST_COMMA = re.compile(JSON_STRING + r"|,(?=\s*[\]}])")
 # Helm and Jinja templates become YAML only when they are rendered.
 TEMPLATE = re.compile(r"\{%|(?<!\$)\{\{-?\s*(?:\.|\$|include |if |range |end\b|template |toYaml )")
 
@@ -26,8 +25,7 @@ class SyntaxFault(NamedTuple):
 
 def json_errors(path: str, text: str) -> list[SyntaxFault]:
     if LENIENT_JSON.search(path):
-        for extra in (JSON_COMMENT, JSON_LAST_COMMA):
-            text = extra.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+        text = plain_json(text)
     try:
         # Numbers stay text, since Python refuses to convert very long ones.
         json.loads(text, parse_int=str)

@@ -2,23 +2,20 @@
 
 import json
 import posixpath
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from index.resolve.paths import join
+from patchdiff.syntax.jsonc import plain_json
 
-STRING = r'"(?:[^"\\\n]|\\.)*"'
-COMMENT = re.compile(rf"({STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-TRAILING_COMMA = re.compile(rf"({STRING})|,(?=\s*[\]}}])")
 DEEPEST_CONDITION = 10
 
 
 def json_object(source: str | None) -> dict[str, Any]:
     """JSON with the comments and trailing commas that the TypeScript compiler allows."""
     try:
-        value = json.loads(TRAILING_COMMA.sub(r"\1", COMMENT.sub(r"\1", source or "")))
+        value = json.loads(plain_json(source or ""))
     except (ValueError, RecursionError):
         return {}
     return mapping(value)
