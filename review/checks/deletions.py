@@ -11,7 +11,7 @@ from review.checks.reshaping import reshaping
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView, FileChange, Hits
 from review.checks.weakened_tests import pairing
-from review.checks.wording import listed, quoted
+from review.wording import listed, quoted
 
 # Each one reads the whole repository.
 MAX_SEARCHES = 20

@@ -9,7 +9,7 @@ from review.checks.finding import Found
 from review.checks.manifests import LOCKS, manifest_kind
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView
-from review.checks.wording import listed
+from review.wording import listed
 
 MAX_LISTED = 60
 DEPENDENCY = Kind(

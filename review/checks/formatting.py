@@ -14,7 +14,7 @@ from patchdiff.wording import counted
 from review.checks.nodes import STRINGS, ancestors, text_of, unquoted
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView, FileChange, Version, shared
-from review.checks.wording import listed
+from review.wording import listed
 
 FIX = "restore_formatting"
 MIN_LINES = 10

@@ -11,8 +11,8 @@ from patchdiff.wording import counted
 from review.checks.manifests import MALFORMED, ini_sections, manifest_kind, under
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView, FileChange, Version
-from review.checks.wording import listed
 from review.policy.checks import matching_pattern
+from review.wording import listed, some
 
 RUNNER_FILE = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|noxfile\.py|run_?tests\.(py|sh)|(site|user)customize\.py|[^/]+\.pth"
@@ -49,8 +49,8 @@ GENERATED = Kind(
 def runner_settings(change: ChangeView) -> Results:
     altered = {file: lines for file in change.in_time(change.files) if (lines := _alterations(file))}
     if altered:
-        first, *others = altered
-        headline = f"How tests run changes, in {first.path}{f' and {len(others)} more' if others else ''}."
+        first = next(iter(altered))
+        headline = f"How tests run changes, in {some([file.path for file in altered], 1)}."
         lines = [line for found in altered.values() for line in found]
         yield INFRASTRUCTURE.found(listed(headline, lines, 60), first.path, min(first.added, default=None))
 

@@ -11,7 +11,7 @@ from review.checks.nodes import SCRIPTS
 from review.checks.reshaping import reshaping
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangedDefinition, ChangeView, Version
-from review.checks.wording import listed
+from review.wording import listed
 
 PRIVATE_PATH = re.compile(r"(^|/)(_(?!_init__)[^/]*|internal|docs?|examples?|scripts|benchmarks?|migrations)(/|$)")
 VARIADIC = ("rest", "keywords")

@@ -12,7 +12,7 @@ from patchdiff.wording import counted
 from review.checks.nodes import SCRIPTS, field_text, line_of, parts_of, text_of
 from review.checks.rule import Kind, Results, file_rule
 from review.checks.view import ChangeView, FileChange
-from review.checks.wording import listed, quoted
+from review.wording import listed, quoted
 
 MAX_PER_FILE = 5
 DEBUGGER = re.compile(r"breakpoint|(\w*pu?db|__import__\(.\w*pdb.\))\.set_trace|runtime\.Breakpoint|IPython\.embed")

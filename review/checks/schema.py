@@ -8,7 +8,7 @@ from tree_sitter import Node
 from review.checks.nodes import STRINGS, ancestors, arguments_of, field_text, line_of, text_of
 from review.checks.rule import Kind, Results, file_rule
 from review.checks.view import ChangeView, FileChange
-from review.checks.wording import listed, quoted
+from review.wording import listed, quoted
 
 MIGRATION = re.compile(r"(?i)(^|/)(migrations?|migrate|alembic|changelog|drizzle)/|(^|/)(V?\d+[-_][^/]*|schema)\.sql$")
 WAY_BACK = re.compile(r"(?i)[._/]down\.sql$|(^|/)U\d+__")

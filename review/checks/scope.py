@@ -13,7 +13,7 @@ from review.checks.manifests import manifest_kind
 from review.checks.plan import Action, Plan
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangedDefinition, ChangeView, FileChange, shared
-from review.checks.wording import listed, named
+from review.wording import listed, named
 
 FIX = "revert_outside_plan"
 MAX_FINDINGS = 10

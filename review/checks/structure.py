@@ -9,12 +9,13 @@ from pyflakes import checker, messages
 from index.languages.facts import Facts
 from index.languages.python.operations import Extra
 from index.resolve.model import Reason
+from review.checks.nodes import SCRIPTS
 from review.checks.rule import Kind, Results, file_rule, rule
 from review.checks.symbols.altered import altered, is_legible
 from review.checks.symbols.concerns import UNRESOLVED_IMPORT
 from review.checks.symbols.imports import broken_imports, fate_of
 from review.checks.symbols.rules import concerns
-from review.checks.symbols.sites import RESOLVED, SCRIPTS, Site, must_be_sound, sites_named
+from review.checks.symbols.sites import RESOLVED, Site, must_be_sound, sites_named
 from review.checks.symbols.surroundings import expects_failure, is_guarded, is_silenced
 from review.checks.view import ChangeView, FileChange, Version
 

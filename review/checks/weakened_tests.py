@@ -19,7 +19,7 @@ from review.checks.testcases.forms import forms_of
 from review.checks.testcases.model import Assertion, Case
 from review.checks.testcases.reading import cases_in
 from review.checks.view import ChangeView, FileChange, Version, shared
-from review.checks.wording import listed, quoted
+from review.wording import listed, quoted
 
 MAX_PER_FILE = 10
 # How alike, in percent, a new test must be to count as an old one under another name.

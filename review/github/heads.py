@@ -29,7 +29,7 @@ from review.publish.destination import Base
 from review.publish.merge import Edit
 from review.publish.models import Publication
 from review.publish.rebase import follow, put, resubmit
-from review.verify.wording import some
+from review.wording import some
 
 FETCH_OBJECTS = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 MAX_REQUIREMENT = 20_000

@@ -19,7 +19,7 @@ from review.verify.models import Finding, Run, Status, Verification
 from review.verify.queries import latest_verification
 from review.verify.results import SKIPPED
 from review.verify.suite import results_of
-from review.verify.wording import some
+from review.wording import some
 
 NOT_IMPLEMENTED, NOT_VERIFIED = "not implemented", "implemented but not verified"
 LEVELS = {"proven": "verified", "weak": "partially verified", "unproven": NOT_VERIFIED, "failing": NOT_VERIFIED}

@@ -31,7 +31,7 @@ from review.plans.models import PlanVersion
 from review.plans.progress import Progress, progress_of, unplanned
 from review.plans.versions import reviews_of, status_of
 from review.policy import policy_from
-from review.verify.wording import difference_text
+from review.wording import difference_text
 
 MAX_ROWS = 60
 MAX_VERSIONS = 10

@@ -10,7 +10,7 @@ from review.plans.risk import LEVELS, Level
 from review.plans.versions import status_of
 from review.policy import Policy, policy_from
 from review.policy.plans import APPROVED_PLAN, DEMANDS, PROOF_CONTRACTS, TWO_APPROVALS
-from review.verify.wording import some
+from review.wording import some
 
 CONTRACT = ("surface", "action", "expect", "cleanup")
 

@@ -22,7 +22,7 @@ from review.checks.symbols.shapes import Shape, narrows, shape_of
 from review.plans.mirrors import STUB_ENDINGS, mirrors_of
 from review.plans.reading import MAX_ITEMS
 from review.plans.signatures import Adapting, Confidence, Signature, must_adapt, read_signature, result_of
-from review.verify.wording import some
+from review.wording import some
 
 RANKS = {"high": 0, "medium": 1, "low": 2}
 CONSTRUCTORS = ("__init__", "__new__", "constructor")

@@ -9,7 +9,7 @@ from pathspec import GitIgnoreSpec
 
 from patchdiff.wording import counted
 from review.policy import Policy
-from review.verify.wording import some
+from review.wording import some
 
 Level = Literal["low", "medium", "high"]
 LEVELS: tuple[Level, ...] = ("low", "medium", "high")

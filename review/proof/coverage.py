@@ -10,7 +10,7 @@ from review.proof.code import Source, lines_run
 from review.proof.record import FileCoverage
 from review.verify.attribution import capped
 from review.verify.evidence import Evidence
-from review.verify.wording import some
+from review.wording import some
 
 ZERO_COVERAGE = "zero_coverage"
 # Most changed lines are run by the nearest few tests, which spares a run of the rest.

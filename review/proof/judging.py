@@ -6,7 +6,7 @@ from typing import NamedTuple
 from patchdiff.wording import counted
 from review.proof.record import FLAKY, UNKNOWN, CapabilityProof, Status
 from review.verify.results import FAILED, PASSED, UNCOLLECTED
-from review.verify.wording import some
+from review.wording import some
 
 DANGLING = ("dangling_reference", "unresolved_import", "undefined_name")
 FEWEST_MUTANTS = 3

@@ -20,7 +20,7 @@ from review.proof.stored import store_proof
 from review.verify.evidence import Evidence
 from review.verify.queries import latest_verification
 from review.verify.results import PASSED, SKIPPED
-from review.verify.wording import some
+from review.wording import some
 
 
 def run_proof_layer(evidence: Evidence) -> str:

@@ -12,7 +12,7 @@ from review.plans.risk import PROSE
 from review.publish.branches import is_ancestor, staging
 from review.publish.drift import drift, drifted, steps_of
 from review.publish.models import Mode, Publication
-from review.verify.wording import some
+from review.wording import some
 
 
 class Base(NamedTuple):

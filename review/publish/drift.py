@@ -12,7 +12,7 @@ from patchdiff.ledger.scan import mode_of
 from patchdiff.ledger.snapshots import Entry, difference
 from review.changes.models import Revision
 from review.publish.renames import place_of
-from review.verify.wording import some
+from review.wording import some
 
 
 class Step(NamedTuple):

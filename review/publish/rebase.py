@@ -25,7 +25,7 @@ from review.memory.failures import open_stop
 from review.publish.destination import Base, branch_tip, unmerged_parent, working_tree
 from review.publish.merge import Edit, Resolution, merge
 from review.verify.jobs import cancel_verifications, queue_verification
-from review.verify.wording import some
+from review.wording import some
 
 
 def base_on(parent: Change) -> Base:

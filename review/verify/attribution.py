@@ -10,7 +10,7 @@ from patchdiff.credentials import redacted
 from review.checks.finding import Found, Gap, Report, Severity
 from review.verify.causes import ENVIRONMENT
 from review.verify.results import CUT_SHORT, FAILED, PASSED, SKIPPED, UNCOLLECTED, Result, enclosing
-from review.verify.wording import some
+from review.wording import some
 
 MAX_FINDINGS_OF_A_KIND = 30
 MAX_REASONS = 5

@@ -14,7 +14,7 @@ from review.verify.models import Status
 from review.verify.reruns import Rerun, rerun
 from review.verify.results import FAILED, PASSED, UNCOLLECTED, Order, Results
 from review.verify.suite import Suite, Tested, run_tests
-from review.verify.wording import some
+from review.wording import some
 
 RED = (FAILED, UNCOLLECTED)
 # Whether a test, with its path, passes when the whole suite runs.

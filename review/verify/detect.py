@@ -13,7 +13,7 @@ from typing import Any
 from patchdiff import home
 from patchdiff.errors import Refusal
 from patchdiff.git import git_records, untracked_files
-from review.verify.formatters import detect_formatters
+from review.verify.formatters import SCRIPTS, detect_formatters
 from review.verify.interpreter import describe
 from review.verify.runners import runner_for
 from review.verify.sources import folders_above
@@ -22,7 +22,7 @@ OWN_ENVIRONMENTS = (".venv", "venv", "env", ".env")
 PYTEST_COMMAND = "python -m pytest {tests} --junitxml={junit}"
 ASIDE = re.compile(r"(^|/)(node_modules|vendor|testdata|fixtures|__fixtures__|examples?|templates?|docs?)/")
 PYTHON_TEST = re.compile(r"(^|/)(test[^/]*|[^/]*_test|conftest)\.py$")
-SCRIPT_PATTERNS = ["*.[jt]s", "*.[jt]sx", "*.[cm][jt]s", "package.json"]
+SCRIPT_PATTERNS = [*SCRIPTS, "package.json"]
 
 
 def resolve_python(python: str) -> str:
@@ -122,11 +122,7 @@ def _node_suites(root: Path, paths: set[str]) -> list[dict[str, Any]]:
         named = {runner_for(str(text)).name for name, text in scripts.items() if name.startswith("test:")}
         has_members = "workspaces" in package or (root / folder / "pnpm-workspace.yaml").exists()
         for tool, command in (("vitest", "vitest run"), ("jest", "jest")):
-            is_configured = (
-                tool in package
-                or any((root / folder).glob(f"{tool}.*.*"))
-                or any((root / folder).glob(f"{tool}.workspace.*"))
-            )
+            is_configured = tool in package or any((root / folder).glob(f"{tool}.*.*"))
             is_listed = tool in str([package.get("devDependencies"), package.get("dependencies")]).split("'")
             if runner_for(script).name == tool:
                 command = re.sub(r" --(watch|ui)\S*", "", script).replace("vitest watch", "vitest run")

@@ -21,7 +21,7 @@ from review.verify.pipeline import attempt
 from review.verify.results import is_among
 from review.verify.sandbox.workspace import Clock
 from review.verify.testing import has_tests_to_choose, run_asked_tests, run_mapped_layer, run_tests_layer
-from review.verify.wording import some
+from review.wording import some
 
 
 def request_draft_run(change: Change, tests: Sequence[str] | None) -> DraftRun:

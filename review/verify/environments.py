@@ -22,7 +22,7 @@ from review.verify.sandbox.workspace import CannotRun
 from review.verify.sources import folders_above
 from review.verify.suite import runner_of
 from review.verify.toolchain import Toolchain
-from review.verify.wording import some
+from review.wording import some
 
 ECOSYSTEMS = {"pytest": PYTHON, "unittest": PYTHON, "vitest": NODE, "jest": NODE, "go": GO}
 ASIDE = re.compile(r"(^|/)(docs?|examples?|fixtures|testdata)/")
@@ -79,7 +79,7 @@ def _environment(evidence: Evidence, setting: SuiteSetting, command: str) -> Too
     given, ecosystem = own.surroundings, ECOSYSTEMS.get(runner_of(setting, evidence.base).name)
     ecosystems = {ecosystem} if ecosystem else set(evidence.altered.values())
     files = manifest(evidence.snapshot)
-    manifests = {path: entry.blob for path, entry in files.items() if manifest_kind(path) or path.endswith("go.sum")}
+    manifests = {path: entry.blob for path, entry in files.items() if manifest_kind(path)}
     python = own.interpreter if PYTHON in ecosystems else None
     key = digest_of(
         [given.repository, manifests, command, setting.folder, python and python.version, given.policy.variables]

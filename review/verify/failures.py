@@ -7,6 +7,7 @@ from typing import Any
 from patchdiff.canonical import storable
 from patchdiff.ledger.snapshots import manifest
 from review.checks.finding import Found
+from review.verify.attribution import MEND
 from review.verify.causes import ENVIRONMENT, IMPLEMENTATION, VERIFIER
 from review.verify.evidence import Evidence
 from review.verify.results import Frame, Result
@@ -27,7 +28,7 @@ LIMITS = {
     "file_mb": (re.compile(r"File too large|\bEFBIG\b", re.IGNORECASE), "MiB in one file"),
 }
 ADVICE = {
-    IMPLEMENTATION: "Mend the change, and submit it again.",
+    IMPLEMENTATION: MEND,
     VERIFIER: "The test itself is at fault. Mend it without weakening it, and submit again.",
     ENVIRONMENT: "The sandbox lacks something that this needs. Do without it, or ask a lead to provide it in policy.",
 }

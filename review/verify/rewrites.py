@@ -23,7 +23,7 @@ from review.verify.results import short
 from review.verify.sandbox.workspace import NOT_FOUND, CannotRun
 from review.verify.sources import bytes_at, folders_above, text_at
 from review.verify.suite import matching
-from review.verify.wording import difference_text, some
+from review.wording import difference_text, some
 
 # Path to new bytes, or None for a file that is gone.
 Rewritten = dict[str, bytes | None]

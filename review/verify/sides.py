@@ -18,7 +18,7 @@ from review.verify.sources import is_test_file
 from review.verify.suite import run_tests
 from review.verify.testing import suite_on_each_side
 from review.verify.toolchain import with_output_kept
-from review.verify.wording import difference_text
+from review.wording import difference_text
 
 PACKAGES = re.compile(r"""(?<![^\s"'(])/[^\s"'(]*/site-packages/""")
 

@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -35,13 +34,6 @@ def json_at(snapshot: str, path: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return document if isinstance(document, dict) else {}
-
-
-def toml_at(snapshot: str, path: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text_at(snapshot, path))
-    except (ValueError, RecursionError):
-        return {}
 
 
 def folders_above(path: str) -> Iterator[str]:

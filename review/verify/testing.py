@@ -18,7 +18,7 @@ from review.verify.selection.known import Known, recordings, unit_of
 from review.verify.selection.mapped import mapped_tests
 from review.verify.selection.picks import Picks, Reason, waves
 from review.verify.suite import NO_SUITE, prepare_suite, suites_of
-from review.verify.wording import some
+from review.wording import some
 
 # A longer group is listed by its files.
 MAX_LISTED = 500

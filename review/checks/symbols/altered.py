@@ -10,8 +10,9 @@ from index.languages.registry import indexed_language
 from index.languages.typescript.operations import WHOLE
 from index.resolve.model import DANGLING, Symbol
 from index.resolve.python.modules import module_name
+from review.checks.nodes import SCRIPTS
 from review.checks.symbols.shapes import narrows, shape_of
-from review.checks.symbols.sites import SCRIPTS, Site, formerly, namesake, sites_named
+from review.checks.symbols.sites import Site, formerly, namesake, sites_named
 from review.checks.view import ChangedDefinition, ChangeView, FileChange, Snapshot, shared
 
 CONSTRUCTORS = ("__init__", "__new__", "constructor")

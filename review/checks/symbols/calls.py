@@ -6,12 +6,12 @@ from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS, Arguments, Defini
 from index.languages.python.operations import NONE, Py
 from index.resolve.model import Reason, Symbol
 from index.resolve.values import Is
+from review.checks.nodes import SCRIPTS
 from review.checks.symbols.altered import altered, is_reshaped, result_count
 from review.checks.symbols.concerns import MISSING_SYNC, Concern, Problem, at_site, candidate, why_unsure
 from review.checks.symbols.shapes import Misfit, Shape, displaced, misfit, narrows, shape_of
 from review.checks.symbols.sites import (
     RESOLVED,
-    SCRIPTS,
     Site,
     formerly,
     is_written,

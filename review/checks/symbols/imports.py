@@ -11,8 +11,9 @@ from pathspec import GitIgnoreSpec
 from index.languages.facts import Facts, Import
 from index.languages.provenance import provenance
 from index.resolve.python.modules import module_name
+from review.checks.nodes import SCRIPTS
 from review.checks.symbols.altered import altered, files_in, is_legible
-from review.checks.symbols.sites import RESOLVED, SCRIPTS, former_path, must_be_sound, present_path, version_of
+from review.checks.symbols.sites import RESOLVED, former_path, must_be_sound, present_path, version_of
 from review.checks.symbols.surroundings import expects_failure, is_guarded, is_silenced
 from review.checks.view import ChangeView, shared
 

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from index.languages.facts import CLASS_KINDS, Arguments, Op
 from index.resolve.model import Symbol
 from index.resolve.values import Is
+from review.checks.nodes import SCRIPTS
 from review.checks.symbols.altered import CONSTRUCTORS, altered, is_legible, result_count, successor
 from review.checks.symbols.concerns import DANGLING_REFERENCE, MISSING_SYNC, Concern, Problem, at_definition, candidate
 from review.checks.symbols.shapes import Misfit, misfit, shape_of
-from review.checks.symbols.sites import RESOLVED, SCRIPTS, formerly, language_at, must_be_sound, presently, version_of
+from review.checks.symbols.sites import RESOLVED, formerly, language_at, must_be_sound, presently, version_of
 from review.checks.symbols.surroundings import expects_failure, is_silenced
 from review.checks.view import ChangeView, Snapshot
+from review.wording import named
 
 _ENFORCED = re.compile(r"\b(ABC|ABCMeta|Protocol)\b")
 _MEANT_AS_BASE = re.compile(r"class _?(Base|Abstract)|(Base|Mixin)\b(\(|$)|\b(ABC|ABCMeta|Protocol)\b")
@@ -171,8 +173,8 @@ def _unimplemented(change: ChangeView) -> Iterator[Concern]:
         else:
             doubt = _script_doubt(change, symbol, names[0])
         if doubt is not None:
-            listed = ", ".join(f"`{after.definition(owed[name]).qualified}`" for name in names)
-            problem = Problem(MISSING_SYNC, f"`{definition.qualified}` does not implement {listed}.", doubt)
+            lacking = named([after.definition(owed[name]).qualified for name in names])
+            problem = Problem(MISSING_SYNC, f"`{definition.qualified}` does not implement {lacking}.", doubt)
             yield at_definition(change, symbol, candidate(change.after, member, problem))
 
 

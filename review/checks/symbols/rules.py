@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from index.answers.keys import TARGET, Remembered
 from patchdiff.canonical import digest_of
+from patchdiff.wording import counted
 from review.checks.finding import Found, Gap
 from review.checks.rule import Kind, Results, rule
 from review.checks.symbols.altered import altered, suspects
@@ -13,6 +14,7 @@ from review.checks.symbols.dangling import dangling
 from review.checks.symbols.overrides import heirs
 from review.checks.symbols.sites import RESOLVED
 from review.checks.view import ChangeView, shared
+from review.wording import named
 
 MAX_BLOCKS = 200
 MAX_QUEUED = 500
@@ -99,10 +101,9 @@ def _blocks(change: ChangeView) -> list[Found]:
 
 
 def _confirmation(waiting: list[Queued]) -> Found:
-    first, count = waiting[0].concern, len(waiting)
-    names = list(dict.fromkeys(f"`{_troubled(item.concern)[0].symbol.rpartition(':')[2]}`" for item in waiting))
-    listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-    lines = [f"{count} {'place' if count == 1 else 'places'} may depend on {listed}, and may no longer work."]
+    first = waiting[0].concern
+    names = list(dict.fromkeys(_troubled(item.concern)[0].symbol.rpartition(":")[2] for item in waiting))
+    lines = [f"{counted(len(waiting), 'place')} may depend on {named(names, 3)}, and may no longer work."]
     lines += [f"{item.concern.path}:{item.concern.line}: {item.why}" for item in waiting[:MAX_NAMED]]
     places = [f"{item.concern.path}:{item.concern.line}" for item in waiting[:MAX_QUEUED]]
     return AMBIGUOUS_REFERENCE.found("\n".join(lines), first.path, first.line, subject="references", places=places)

@@ -7,9 +7,12 @@ from typing import NamedTuple
 from index.languages.facts import FUNCTION_KINDS, Arguments, Definition, Parameter
 from index.resolve.model import Symbol
 from index.resolve.values import Is
+from patchdiff.wording import counted
+from review.checks.nodes import SCRIPTS
 from review.checks.symbols.records import fields_of, is_record
-from review.checks.symbols.sites import SCRIPTS, language_at
+from review.checks.symbols.sites import language_at
 from review.checks.view import Snapshot
+from review.wording import named
 
 # Those known to leave the parameters alone. Of any other, nothing is guessed.
 _KEEPS_PARAMETERS = re.compile(
@@ -103,7 +106,7 @@ def _python_constructor(snapshot: Snapshot, symbol: Symbol) -> Shape | None:
         ancestor: {resolver.definition(member).name: member for member in resolver.members(ancestor)}
         for ancestor in own
     }
-    allocator = next((named["__new__"] for named in members.values() if "__new__" in named), None)
+    allocator = next((held["__new__"] for held in members.values() if "__new__" in held), None)
     doubt = next(filter(None, doubts), "")
     for ancestor in lineage:
         if ancestor.kind != Is.SYMBOL:
@@ -122,8 +125,8 @@ def _python_constructor(snapshot: Snapshot, symbol: Symbol) -> Shape | None:
         shape = shape_of(snapshot, allocator)
         return shape and Shape(_without_first(shape.parameters), shape.doubt or doubt)
     if foreign == ["BaseModel"] and (fields := fields_of(snapshot, own)) is not None:
-        named = [Parameter(field.name, "keyword", field.default) for field in fields]
-        return Shape([*named, Parameter("extra", "keywords")], "a validator or an alias may supply a field")
+        by_name = [Parameter(field.name, "keyword", field.default) for field in fields]
+        return Shape([*by_name, Parameter("extra", "keywords")], "a validator or an alias may supply a field")
     return None if foreign or not lineage else Shape([], doubt)
 
 
@@ -140,24 +143,20 @@ def _script_constructor(snapshot: Snapshot, symbol: Symbol) -> Shape | None:
     return None
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)
-
-
 def misfit(shape: Shape, arguments: Arguments) -> Misfit | None:
     """What is wrong with the call. With `*` or `**`, what may be."""
     kinds = {parameter.kind for parameter in shape.parameters}
     slots, doubt = shape.by_position, shape.doubt
     if arguments.positional > len(slots) and "rest" not in kinds:
-        passed = f"{arguments.positional} argument{'s' * (arguments.positional != 1)}"
+        passed = counted(arguments.positional, "argument")
         how = " by position" if kinds - {"positional"} else ""
         return Misfit(f"passes {passed}{how}, and it takes at most {len(slots)}", doubt)
     filled = slots[: arguments.positional]
     by_name = {parameter.name for parameter in shape.parameters if parameter.kind in ("either", "keyword")}
     if "keywords" not in kinds and (unknown := [name for name in arguments.keywords if name not in by_name]):
-        return Misfit(f"passes {_listed(unknown)}, which it does not take by name", doubt)
+        return Misfit(f"passes {named(unknown)}, which it does not take by name", doubt)
     if twice := [slot.name for slot in filled if slot.kind == "either" and slot.name in arguments.keywords]:
-        return Misfit(f"passes {_listed(twice)} both by position and by name", doubt)
+        return Misfit(f"passes {named(twice)} both by position and by name", doubt)
     lacking = [
         parameter
         for parameter in [*slots[len(filled) :], *(p for p in shape.parameters if p.kind == "keyword")]
@@ -169,7 +168,7 @@ def misfit(shape: Shape, arguments: Arguments) -> Misfit | None:
         doubt = doubt or "its arguments are only known when it runs"
     elif kinds <= {"positional", "rest"} and all(_MAY_BE_VOID.search(p.annotation or "") for p in lacking):
         doubt = doubt or "a parameter whose type is void may be left out"
-    return Misfit(f"lacks {_listed([parameter.name for parameter in lacking])}", doubt)
+    return Misfit(f"lacks {named([parameter.name for parameter in lacking])}", doubt)
 
 
 def _may_be_spread(parameter: Parameter, arguments: Arguments) -> bool:

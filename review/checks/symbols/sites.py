@@ -8,9 +8,9 @@ from index.languages.facts import Definition, Facts, Import, Op, Reference
 from index.languages.provenance import provenance
 from index.resolve.model import Resolution, Symbol
 from patchdiff.edits.files import REGULAR
+from review.checks.nodes import SCRIPTS
 from review.checks.view import ChangeView, Snapshot, Version, shared
 
-SCRIPTS = ("typescript", "tsx", "javascript")
 RESOLVED = ("python", "go", *SCRIPTS)
 _SAMPLES = re.compile(r"(^|/)(testdata|__fixtures__|_*tests?_*/(.+/)?(\w*fixtures?|\w*data|cases|samples|resources))/")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from review.checks.nodes import field_text, text_of
 from review.checks.view import Version
 
 _FUNCTIONS = ("function_definition", "function_declaration", "method_definition", "method_declaration")
@@ -16,11 +17,7 @@ _THROWING = re.compile(r"\.(toThrow\w*|throws?|rejects)\b")
 _CONDITIONAL = re.compile(r"version|VERSION|\b_?(IS_)?PY\d|\bis_py|platform|hasattr|\b(locals|globals|dir)\(|typeof ")
 
 
-def _text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def node_at(version: Version, line: int, column: int) -> Node | None:
+def _node_at(version: Version, line: int, column: int) -> Node | None:
     if version.root is None or line > len(version.lines):
         return None
     start = len(version.lines[line - 1][:column].encode(errors="replace"))
@@ -42,13 +39,13 @@ def is_silenced(version: Version, line: int) -> bool:
 
 def expects_failure(version: Version, line: int, column: int, error: str) -> bool:
     """Whether a test asserts that it fails with Python's `error`, or that it throws."""
-    for parent, child in _outwards(node_at(version, line, column)):
+    for parent, child in _outwards(_node_at(version, line, column)):
         head = ""
         if parent.type == "with_statement" and child.type == "block":
-            head = "".join(_text(part) for part in parent.children if part.type == "with_clause")
+            head = "".join(text_of(part) for part in parent.children if part.type == "with_clause")
         elif parent.type == "call" and child.type == "argument_list":
-            head = _text(parent).partition(",")[0]
-        elif parent.type == "call_expression" and _THROWING.search(_text(parent.child_by_field_name("function"))):
+            head = text_of(parent).partition(",")[0]
+        elif parent.type == "call_expression" and _THROWING.search(field_text(parent, "function")):
             return True
         if _EXPECTING.search(head) and re.search(rf"\b({error}|Exception)\b", head):
             return True
@@ -57,19 +54,21 @@ def expects_failure(version: Version, line: int, column: int, error: str) -> boo
 
 def is_guarded(version: Version, line: int, column: int, error: str) -> bool:
     """Whether it is ready for Python's `error`, or runs only on some versions or platforms."""
-    for parent, child in _outwards(node_at(version, line, column)):
+    for parent, child in _outwards(_node_at(version, line, column)):
         if parent.type == "try_statement" and child.type == "block":
-            heads = [_text(part).partition(":")[0] for part in parent.children if part.type == "except_clause"]
+            heads = [text_of(part).partition(":")[0] for part in parent.children if part.type == "except_clause"]
             if any(re.search(rf"\b({error})\b", head) for head in heads):
                 return True
-        elif parent.type in _CHOOSING and _CONDITIONAL.search(_text(parent.child_by_field_name("condition") or parent)):
+        elif parent.type in _CHOOSING and _CONDITIONAL.search(
+            text_of(parent.child_by_field_name("condition") or parent)
+        ):
             return True
     return False
 
 
 def holder_of_call(version: Version, line: int, column: int) -> Node | None:
     """The node that takes the result of the call whose callee is named here."""
-    outwards = (parent for parent, _ in _outwards(node_at(version, line, column)))
+    outwards = (parent for parent, _ in _outwards(_node_at(version, line, column)))
     next((node for node in outwards if node.type in ("call", "call_expression")), None)
     return next((node for node in outwards if node.type != "parenthesized_expression"), None)
 
