@@ -1,6 +1,7 @@
 """Each limit of the sandbox, met by a small program that would end by itself anyway."""
 
 import dataclasses
+import os
 import shlex
 import socket
 import sys
@@ -11,6 +12,7 @@ import pytest
 from patchdiff.home import socket_folder
 from patchdiff.ledger.repositories import rescan
 from review.verify.sandbox import confined
+from review.verify.sandbox.trees import NOBODY
 from review.verify.sandbox.unconfined import unconfined_workspace
 from review.verify.sandbox.workspace import CannotRun, Clock
 from review.verify.toolchain import prepare_toolchain
@@ -115,6 +117,16 @@ def test_processes_are_limited(run):
     ended = run(program, processes=24)
     assert "all started" not in ended.log
     assert "BlockingIOError" in ended.log or "24 processes" in ended.stopped
+
+
+def test_the_processes_of_other_runs_do_not_count(run):
+    others = [psutil.Popen(["sleep", "60"], user=None if os.geteuid() else NOBODY) for _ in range(30)]
+    try:
+        assert run("os.system('echo started')", processes=24).log == "started\n"
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
 
 
 def test_file_size_and_disk_are_limited(run):

@@ -39,6 +39,9 @@ status=$?
 rm -f {OUT}/status; echo $status > {OUT}/status
 exec /bin/tar -C {OUT} -cf - .
 """
+# The kernel counts an account's processes by user namespace, and all of root's runs have one account. Without a
+# namespace each, one that forks without end would leave none for the others.
+COUNTED_APART = 'if /usr/bin/unshare -c true 2> /dev/null; then exec /usr/bin/unshare -c "$@"; fi; exec "$@"'
 
 
 def sandbox_command(bwrap: Path, surroundings: Surroundings, tree: Path, inputs: Path, *, overlay: bool) -> list[str]:
@@ -61,6 +64,8 @@ def sandbox_command(bwrap: Path, surroundings: Surroundings, tree: Path, inputs:
         inner += [f"{OWN}/bwrap", "--unshare-user", "--disable-userns", "--unsetenv", "LD_LIBRARY_PATH"]
         inner += ["--dev-bind", "/", "/", "--overlay-src", f"{OWN}/tree", "--overlay", upper, work, str(root)]
         inner += [*_read_only(inside), "--chdir", str(root), "--"]
+    elif os.geteuid() == 0:
+        inner = ["/bin/sh", "-c", COUNTED_APART, "sh"]
     outer += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(root), "--"]
     entry = ["/bin/sh", "-c", ENTRY, "sh", "" if overlay else "copy"]
     return [*outer, *_leave_root(), *inner, *_kernel_limits(policy), *entry]
