@@ -10,12 +10,12 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.support.api import Api, Change
-from tests.support.checkouts import CALCULATOR, contents, git, make_checkout, write
+from tests.support.checkouts import CALCULATOR, NO_PLUGINS, contents, git, make_checkout, write
 from tests.support.installation import PROJECT, Installation, eventually
 
 
 def test_from_an_agents_worktree_to_published_files(fresh, page, tmp_path):
-    root = make_checkout(tmp_path / "calculator", CALCULATOR)
+    root = make_checkout(tmp_path / "calculator", CALCULATOR | NO_PLUGINS)
     worktree = tmp_path / "agent"
     git(root, "worktree", "add", "-q", worktree)
     untouched = contents(root, with_git=True)

@@ -19,11 +19,15 @@ POSTGRES_FOLDERS = (
     "usr/local/opt/postgresql*/bin",
     "Applications/Postgres.app/Contents/Versions/*/bin",
 )
+MAC_CHROMIUM = "/Applications/Chromium.app/Contents/MacOS/Chromium"
 NAMES = {name: name for name in ("postgresql", "bubblewrap", "chromium", "go", "nodejs", "npm")}
 NAMES["redis-server"] = "redis"
+APT_NAMES = {"go": "golang-go", "redis-server": "redis-server"}
+if not Path("/etc/dpkg/origins/ubuntu").exists():
+    APT_NAMES["chromium"] = "chromium-headless-shell"
 # Package manager to its install command and its names for our programs.
 PACKAGE_MANAGERS = {
-    "apt-get": ("install -y", NAMES | {"go": "golang-go", "redis-server": "redis-server"}),
+    "apt-get": ("install -y", NAMES | APT_NAMES),
     "dnf": ("install -y", NAMES | {"postgresql": "postgresql-server", "go": "golang"}),
     "zypper": ("install -y", NAMES | {"postgresql": "postgresql-server"}),
     "pacman": ("-S --noconfirm", NAMES),
@@ -42,7 +46,8 @@ def find_program(name: str) -> Path | None:
 
 
 def find_browser() -> Path | None:
-    names = ("chromium", "chromium-browser", "google-chrome", "/Applications/Chromium.app/Contents/MacOS/Chromium")
+    # The shell first: it draws the same pages, without the cost of a window's own parts for each tab.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", MAC_CHROMIUM)
     return next((Path(found) for name in names if (found := shutil.which(name))), None)
 
 

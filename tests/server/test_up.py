@@ -10,7 +10,7 @@ import psutil
 
 from patchdiff.home import socket_folder
 from tests.support.api import Api, create
-from tests.support.checkouts import CALCULATOR, make_checkout
+from tests.support.checkouts import CALCULATOR, NO_PLUGINS, make_checkout
 from tests.support.installation import Installation, eventually
 
 
@@ -34,7 +34,7 @@ def are_gone(processes):
 
 def test_a_dead_child_is_restarted_and_its_work_taken_up(fresh, tmp_path):
     slow = {"test_slow.py": "import time\n\n\ndef test_slow():\n    time.sleep(1)\n"}
-    fresh.start(make_checkout(tmp_path / "slow", slow))
+    fresh.start(make_checkout(tmp_path / "slow", slow | NO_PLUGINS))
     change = Api(fresh.url, fresh.token("agent", "agent")).open("slow")
     change.edit(create("note.txt", "x\n"))
     change.post("/submit")
@@ -100,7 +100,7 @@ def test_doctor(server, tmp_path):
 
 
 def test_repo_add_shows_a_wrong_set_up(server, agent, tmp_path):
-    root = make_checkout(tmp_path / "needy", CALCULATOR | {"conftest.py": "import not_installed\n"})
+    root = make_checkout(tmp_path / "needy", CALCULATOR | NO_PLUGINS | {"conftest.py": "import not_installed\n"})
     assert server.cli("repo", "add", root, "--python", sys.executable).returncode == 0
     trial = eventually(lambda: (trial := agent.get("/repos/needy")["trial"])["summary"] and trial)
     assert trial["status"] == "incomplete"

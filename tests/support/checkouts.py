@@ -14,6 +14,8 @@ CALCULATOR = {
         "def test_half():\n    assert half(3) == 1.5\n"
     ),
 }
+# For a checkout that is registered with the default policy: see the fixture `project`.
+NO_PLUGINS = {"pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload\n"}
 
 
 def git(root, *arguments, stdin=None):

@@ -13,10 +13,12 @@ PROJECT = Path(__file__).parents[2]
 
 def eventually(look, seconds=180):
     """What `look` returns, once that is true."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (seen := look()):
-        assert time.monotonic() < deadline, f"Still {seen!r} after {seconds} s"
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"Still {seen!r} after {seconds} s"
+        # Looking is often a request, which takes the processor from the work that is waited for.
+        time.sleep(min(0.05 + waited / 5, 0.5))
     return seen
 
 

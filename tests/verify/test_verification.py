@@ -8,7 +8,7 @@ import pytest
 
 from review.verify.detect import detect_python
 from tests.support.api import Api, codes, create, delete, match, rename
-from tests.support.checkouts import CALCULATOR, contents, make_checkout, write
+from tests.support.checkouts import CALCULATOR, NO_PLUGINS, contents, make_checkout, write
 
 ADD, HALF = "test_calc.py::test_add", "test_calc.py::test_half"
 IN_SRC = {
@@ -132,7 +132,7 @@ def test_without_a_sandbox_nothing_runs_until_a_lead_says_so(fresh, tmp_path):
     write(tmp_path, {"bin/bwrap": "#!/bin/sh\necho 'bwrap: no user namespaces' >&2; exit 1\n"})
     (tmp_path / "bin/bwrap").chmod(0o755)
     fresh.environment["PATH"] = f"{tmp_path}/bin:{fresh.environment['PATH']}"
-    fresh.start(make_checkout(tmp_path / "calculator", CALCULATOR))
+    fresh.start(make_checkout(tmp_path / "calculator", CALCULATOR | NO_PLUGINS))
     lead = Api(fresh.url, fresh.token("lead", "lead"))
     verdict = lead.open("calculator").verify(create("a.txt", "a\n"))
     assert (verdict["status"], verdict["tests"]["ran"]) == ("incomplete", 0)
