@@ -85,4 +85,4 @@ def _require_approved(change: Change, digest: str) -> None:
             blockers=[blocker._asdict() for blocker in waiting],
         )
     if digest and not change.revisions.filter(pk__in=change.revision.lineage, digest=digest).exists():
-        raise outdated(change)
+        raise outdated(change, digest)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from patchdiff.errors import Conflict
 from patchdiff.git import current_branch, resolve_commit
+from patchdiff.ledger.models import Repository, Target
 from patchdiff.ledger.repositories import checkout_root, rescan, snapshot_of_commit
 from patchdiff.ledger.snapshots import EMPTY, derive, difference, entry_at, folders_above
 from review.changes.models import Change, Revision, State
@@ -13,6 +14,8 @@ from review.publish.branches import is_ancestor, staging
 from review.publish.drift import drift, drifted, steps_of
 from review.publish.models import Mode, Publication
 from review.wording import some
+
+PUBLICATIONS_READ = 20
 
 
 class Base(NamedTuple):
@@ -83,8 +86,19 @@ def _in_workspace(change: Change, revision: Revision) -> Base:
         message = f"Its parent, change {change.parent_id}, is only on the branch {parent.branch}."
         raise Conflict("parent_unmerged", message, "Merge that branch first, or publish this change to a branch too.")
     if paths := drifted(Path(change.repository.path), steps_of(revision)):
-        raise drift(paths)
+        raise drift(paths, published=_published_at(change.repository, now.snapshot, paths))
     return _before(revision, now)
+
+
+def _published_at(repository: Repository, snapshot: str, paths: list[str]) -> int | None:
+    """The latest published change that left one of the paths as `snapshot` has it."""
+    targets = Target.objects.filter(overlay__repository=repository, path__in=paths)
+    latest = Publication.objects.filter(revision__change__in=targets.values("overlay")).order_by("-pk")
+    for publication in latest.select_related("revision")[:PUBLICATIONS_READ]:
+        steps = steps_of(publication.revision)
+        if any(steps[path].after == entry_at(snapshot, path) for path in steps.keys() & paths):
+            return int(publication.revision.change_id)
+    return None
 
 
 def _on_branch(change: Change, revision: Revision) -> Base:
@@ -104,7 +118,7 @@ def _on_branch(change: Change, revision: Revision) -> Base:
                 )
     added = {path for path, step in steps.items() if step.after and not step.before}
     if differing := differing or sorted(added & folders_above(staying)) or sorted(folders_above(added) & staying):
-        raise drift(differing, f"The branch {parent.branch if parent else change.branch}")
+        raise drift(differing, branch=parent.branch if parent else change.branch)
     base = _before(revision, Base(snapshot_of_commit(change.repository, onto) if onto else EMPTY, onto))
     # The commit lacks what was uncommitted in the base, and so is not what was verified. Notes can be done without.
     is_only_notes = all(

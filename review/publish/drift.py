@@ -24,13 +24,16 @@ def steps_of(revision: Revision) -> dict[str, Step]:
     return {path: Step(*sides) for path, sides in sorted(difference(revision.base, revision.snapshot).items())}
 
 
-def drift(paths: list[str], where: str = "The working tree") -> Conflict:
-    return Conflict(
-        "external_disk_drift",
-        f"{where} has changed since this change's base: {some(paths)}. Nothing was written.",
-        "Rebase the change, which merges those edits into a new revision; or undo them and publish again.",
-        paths=paths,
-    )
+def drift(paths: list[str], *, branch: str = "", published: int | None = None) -> Conflict:
+    """Of the working tree, or of `branch`. `published` is the change that brought the difference, if one did."""
+    where = f"The branch {branch}" if branch else "The working tree"
+    advice = "Rebase the change, which merges those edits into a new revision."
+    if published:
+        advice = f"Change {published} was published there. {advice}"
+    elif not branch:
+        advice += " If they were a mistake, undo them and publish again."
+    message = f"{where} has changed since this change's base: {some(paths)}. Nothing was written."
+    return Conflict("external_disk_drift", message, advice, paths=paths)
 
 
 def obstruction(root: Path, path: str) -> str | None:

@@ -68,7 +68,8 @@ def test_a_branch_that_moved_is_verified_first_and_a_push_never_forces(project, 
     change, stale = approve(made, match("a.txt", "a", "A")), approve(made, match("b.txt", "b", "B"))
     write(made.root, {"b.txt": "moved\n"})
     tip = commit(made.root)
-    assert refusal(stale.post, "/publish", mode="branch").code == "external_disk_drift"
+    refused = refusal(stale.post, "/publish", mode="branch")
+    assert refused.code == "external_disk_drift" and "undo" not in refused.next_action
     theirs = git(made.root, "commit-tree", "-m", "Theirs", "HEAD^{tree}").decode().strip()
     git(made.root, "push", "-q", "origin", f"{theirs}:refs/heads/fix")
 

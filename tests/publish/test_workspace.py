@@ -61,14 +61,18 @@ def test_drift_refuses_the_whole_publication(made, approved, drift):
     before = contents(made.root)
     refused = refusal(approved.post, "/publish")
     assert (refused.status, refused.code) == (409, "external_disk_drift")
+    assert "undo them" in refused.next_action
     assert (contents(made.root), approved.state) == (before, "approved")
     assert approved.get("/trail")["results"][-1]["kind"] == "publication_refused"
 
 
-def test_a_file_that_holds_the_approved_bytes_is_not_drift(made, approved):
+def test_a_file_that_holds_the_approved_bytes_is_not_drift(made, approved, approve):
+    rival = approve(made, match("run.sh", "1", "3"))
     write(made.root, {"a.txt": "A\n", "old/only.txt": None})
     assert approved.post("/publish")["state"] == "published"
     assert (made.root / "run.sh").read_text() == "echo 2\n"
+    advice = refusal(rival.post, "/publish").next_action
+    assert advice.startswith(f"Change {approved.id} was published there. Rebase") and "undo" not in advice
 
 
 def test_another_branch_refuses(made, approved):
