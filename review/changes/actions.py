@@ -7,12 +7,13 @@ from django.db import transaction
 from patchdiff.accounts.access import Actor, may
 from patchdiff.accounts.models import Role
 from patchdiff.errors import Forbidden, Refusal
-from patchdiff.git import current_branch, resolve_commit
+from patchdiff.git import current_branch
 from patchdiff.ledger.manifests import check_manifest
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import changed_files
-from patchdiff.ledger.repositories import known_commit, rescan, snapshot_of_commit
+from patchdiff.ledger.repositories import known_commit
 from patchdiff.ledger.transactions import Logged, Proposal, commit
+from review.changes.bases import at_commit, working_tree
 from review.changes.models import UNTITLED, Change, State
 from review.changes.revisions import create_revision
 from review.changes.rewording import reword
@@ -38,17 +39,14 @@ def open_change(
     plan: Plan | None = None,
     base_change: int | None = None,
 ) -> Change:
-    root = Path(repository.path)
     parent = parent_numbered(repository, base_change, base_commit) if base_change else None
     if parent:
         base, base_commit = base_on(parent)
     elif base_commit := commit_to_build_on(repository, base_commit):
-        base_commit = known_commit(repository, base_commit)
-        base = snapshot_of_commit(repository, base_commit)
+        base, base_commit = at_commit(repository, known_commit(repository, base_commit))
     else:
-        base = rescan(repository)
-        base_commit = resolve_commit(root, "HEAD") or ""
-    branch = parent.branch if parent else current_branch(root)
+        base, base_commit = working_tree(repository)
+    branch = parent.branch if parent else current_branch(Path(repository.path))
     with transaction.atomic():
         overlay = Overlay.objects.create(repository=repository, base=base, base_commit=base_commit)
         change = Change.objects.create(

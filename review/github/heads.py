@@ -11,13 +11,14 @@ from patchdiff.accounts.access import Actor
 from patchdiff.accounts.models import Account
 from patchdiff.canonical import storable
 from patchdiff.errors import Conflict, Refusal
-from patchdiff.git import GitFailed, git, git_line, git_records, objects_aside, resolve_commit
+from patchdiff.git import GitFailed, git, git_line, git_records, objects_aside
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import changed_files, file_of, freeze
-from patchdiff.ledger.repositories import rescan, snapshot_of_commit
+from patchdiff.ledger.repositories import snapshot_of_commit
 from patchdiff.ledger.snapshots import difference
 from patchdiff.trail.chain import SERVER
 from review.changes.actions import submit
+from review.changes.bases import at_commit, working_tree
 from review.changes.models import Change, State
 from review.changes.states import locked, note
 from review.github.api import Pull
@@ -25,7 +26,6 @@ from review.github.models import PullRequest
 from review.outside import one_line
 from review.policy import policy_from
 from review.publish.branches import PATIENCE, complaint_of, require_remote
-from review.publish.destination import Base
 from review.publish.merge import Edit
 from review.publish.models import Publication
 from review.publish.rebase import follow, put, resubmit
@@ -54,7 +54,8 @@ def fetch(repository: Repository, pull: Pull) -> str:
 
 def open_for(repository: Repository, place: str, pull: Pull, by: str) -> PullRequest:
     """An empty change for the pull request, which takes over from any earlier one."""
-    start = {"base": rescan(repository), "base_commit": resolve_commit(Path(repository.path), "HEAD") or ""}
+    base = working_tree(repository)
+    start = {"base": base.snapshot, "base_commit": base.commit}
     with transaction.atomic():
         overlay = Overlay.objects.create(repository=repository, **start)
         # No account that is made by hand can have brackets in its name. This one has no role and no token.
@@ -115,7 +116,7 @@ def _make_revision(row: PullRequest, pull: Pull, tip: str) -> None:
         raise Refusal(
             "change_empty", f"The pull request {why} {pull.base.ref}.", "Push a commit on top of that branch."
         )
-    base, snapshot = Base(snapshot_of_commit(repository, fork), fork), snapshot_of_commit(repository, head)
+    base, snapshot = at_commit(repository, fork), snapshot_of_commit(repository, head)
     files = difference(base.snapshot, snapshot)
     options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
     if unseen := sorted(set(git_records(root, "diff-tree", *options, fork, head)) - files.keys()):

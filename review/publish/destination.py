@@ -1,13 +1,13 @@
 """Where a change is going, and what that place holds now."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from patchdiff.errors import Conflict
 from patchdiff.git import current_branch, resolve_commit
 from patchdiff.ledger.models import Repository, Target
-from patchdiff.ledger.repositories import checkout_root, rescan, snapshot_of_commit
+from patchdiff.ledger.repositories import checkout_root
 from patchdiff.ledger.snapshots import EMPTY, derive, difference, entry_at, folders_above
+from review.changes.bases import Base, at_commit, working_tree
 from review.changes.models import Change, Revision, State
 from review.plans.risk import PROSE
 from review.publish.branches import is_ancestor, staging
@@ -18,20 +18,10 @@ from review.wording import some
 PUBLICATIONS_READ = 20
 
 
-class Base(NamedTuple):
-    snapshot: str
-    commit: str
-
-
 def publication_of(change: Change) -> Publication | None:
     if change.state != State.PUBLISHED:
         return None
     return Publication.objects.select_related("published_by").get(revision=change.revision)
-
-
-def working_tree(change: Change) -> Base:
-    root = Path(change.repository.path)
-    return Base(rescan(change.repository), resolve_commit(root, "HEAD") or "")
 
 
 def branch_tip(change: Change) -> str:
@@ -79,7 +69,7 @@ def destination(change: Change, revision: Revision, mode: str) -> Base:
 
 def _in_workspace(change: Change, revision: Revision) -> Base:
     require_own_branch(change)
-    now = working_tree(change)
+    now = working_tree(change.repository)
     if (parent := unmerged_parent(change)) and any(
         entry_at(now.snapshot, path) != step.after for path, step in steps_of(parent.revision).items()
     ):
@@ -119,7 +109,7 @@ def _on_branch(change: Change, revision: Revision) -> Base:
     added = {path for path, step in steps.items() if step.after and not step.before}
     if differing := differing or sorted(added & folders_above(staying)) or sorted(folders_above(added) & staying):
         raise drift(differing, branch=parent.branch if parent else change.branch)
-    base = _before(revision, Base(snapshot_of_commit(change.repository, onto) if onto else EMPTY, onto))
+    base = _before(revision, at_commit(change.repository, onto) if onto else Base(EMPTY, ""))
     # The commit lacks what was uncommitted in the base, and so is not what was verified. Notes can be done without.
     is_only_notes = all(
         PROSE.search(path) or path.endswith(".txt") for path in difference(revision.base, base.snapshot)

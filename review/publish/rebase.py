@@ -13,16 +13,17 @@ from patchdiff.edits.patches.write import write_file_diff
 from patchdiff.errors import Conflict, Refusal
 from patchdiff.git import current_branch
 from patchdiff.ledger.overlays import ChangedFile, changed_files, entries_after, entry_for
-from patchdiff.ledger.repositories import known_commit, snapshot_of_commit
+from patchdiff.ledger.repositories import known_commit
 from patchdiff.ledger.snapshots import derive, entry_at
 from patchdiff.ledger.transactions import Proposal, commit
 from patchdiff.trail.chain import SERVER
+from review.changes.bases import Base, at_commit, working_tree
 from review.changes.models import CLOSED, Change, State
 from review.changes.revisions import create_revision, files_of
 from review.changes.states import MOVES, locked, move, note, require_state
 from review.decisions.gate import approvers, changes_requested
 from review.memory.failures import open_stop
-from review.publish.destination import Base, branch_tip, unmerged_parent, working_tree
+from review.publish.destination import branch_tip, unmerged_parent
 from review.publish.merge import Edit, Resolution, merge
 from review.verify.jobs import cancel_verifications, queue_verification
 from review.wording import some
@@ -42,10 +43,10 @@ def latest_base(change: Change) -> Base:
     if change.parent and change.parent.is_open:
         return base_on(change.parent)
     if parent := unmerged_parent(change):
-        return Base(snapshot_of_commit(change.repository, parent.commit), parent.commit)
+        return at_commit(change.repository, parent.commit)
     if current_branch(Path(change.repository.path)) != change.branch and (tip := branch_tip(change)):
-        return Base(snapshot_of_commit(change.repository, tip), tip)
-    return working_tree(change)
+        return at_commit(change.repository, tip)
+    return working_tree(change.repository)
 
 
 def rebase(
@@ -59,8 +60,7 @@ def rebase(
     with locked(change):
         require_state(change, "rebased", *MOVES)
         if base_commit:
-            known = known_commit(change.repository, base_commit)
-            base = Base(snapshot_of_commit(change.repository, known), known)
+            base = at_commit(change.repository, known_commit(change.repository, base_commit))
         else:
             base = latest_base(change)
         files = changed_files(change.overlay)

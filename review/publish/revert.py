@@ -7,10 +7,11 @@ from patchdiff.errors import Conflict
 from patchdiff.ledger.models import Overlay
 from patchdiff.ledger.overlays import ChangedFile
 from review.changes.actions import submit
+from review.changes.bases import Base
 from review.changes.models import Change
 from review.changes.revisions import files_of
 from review.changes.states import locked, note
-from review.publish.destination import Base, publication_of
+from review.publish.destination import publication_of
 from review.publish.merge import merge
 from review.publish.rebase import latest_base, put
 

@@ -16,6 +16,7 @@ from patchdiff.errors import Conflict, Refusal
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.snapshots import difference
 from patchdiff.trail.chain import SERVER
+from review.changes.bases import Base
 from review.changes.models import CLOSED, Change, Revision, State
 from review.changes.revisions import files_of
 from review.changes.states import locked, move, note
@@ -31,7 +32,7 @@ from review.publish.branches import (
     require_free,
     require_remote,
 )
-from review.publish.destination import Base, destination, require_own_branch
+from review.publish.destination import destination, require_own_branch
 from review.publish.drift import steps_of
 from review.publish.merge import merge
 from review.publish.models import Journal, Mode, Publication, Request
