@@ -4,7 +4,9 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
 from patchdiff.accounts.access import Actor, visible
 from patchdiff.errors import NotFound
+from patchdiff.wording import counted
 from review.ambiguities.models import REFERENCE, REFUSAL, Ambiguity
+from review.changes.blockers import Blocker
 from review.changes.models import CLOSED, Change, Revision, State
 from review.checks.symbols.rules import AMBIGUOUS_REFERENCE
 from review.decisions.models import Waiver
@@ -39,12 +41,11 @@ def open_questions(change: Change) -> QuerySet[Ambiguity]:
     return change.ambiguities.filter(answered_at=None).exclude(kind=REFERENCE).order_by("pk")
 
 
-def questions_blocking(change: Change) -> list[tuple[str, str]]:
-    """Each is a blocker's code and message."""
+def questions_blocking(change: Change) -> list[Blocker]:
     kinds = list(open_questions(change).values_list("kind", flat=True))
-    found = [("agent_refused", "The agent will not go on without an answer")] if REFUSAL in kinds else []
+    found = [Blocker("agent_refused", "The agent will not go on without an answer")] if REFUSAL in kinds else []
     if questions := len(kinds) - kinds.count(REFUSAL):
-        found.append(("questions_open", f"{questions} open question{'s' * (questions != 1)}"))
+        found.append(Blocker("questions_open", counted(questions, "open question")))
     return found
 
 

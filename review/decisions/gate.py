@@ -1,9 +1,8 @@
 """What stands between a change and its publication."""
 
-from typing import NamedTuple
-
 from patchdiff.wording import counted
 from review.ambiguities.queries import questions_blocking
+from review.changes.blockers import Blocker
 from review.changes.models import Change, Revision, State
 from review.changes.states import move
 from review.conversation.queries import unresolved
@@ -15,11 +14,6 @@ from review.publish.stacks import parent_blockers
 from review.verify.jobs import queue_verification
 from review.verify.models import Finding, Verification
 from review.verify.queries import latest_verification
-
-
-class Blocker(NamedTuple):
-    code: str
-    message: str
 
 
 def waivers_of(revision: Revision) -> dict[str, Waiver]:
@@ -58,11 +52,11 @@ def blockers(change: Change, *, is_verified: bool = False, findings: list[Findin
     revision = change.revision
     if not change.is_open or change.state == State.APPROVED:
         return []
-    found = [Blocker(*waiting) for waiting in (*parent_blockers(change), *questions_blocking(change))]
+    found = [*parent_blockers(change), *questions_blocking(change)]
     if change.state in (State.DRAFT, State.NEEDS_WORK) and (stop := open_stop(change)):
         found.append(Blocker("change_stopped", f"Stopped after {stop.failures} failures, until a person resumes it"))
     if change.state == State.DRAFT or revision is None:
-        found += [Blocker(*unmet) for unmet in unmet_by(change.plan, [])]
+        found += unmet_by(change.plan, [])
         return [*found, Blocker("not_submitted", "The latest edits are not submitted")]
     if change.state == State.VERIFYING and not is_verified:
         return [*found, Blocker("verification_pending", "Verification has not finished")]
@@ -77,7 +71,7 @@ def blockers(change: Change, *, is_verified: bool = False, findings: list[Findin
     if confirms := severities.count("confirm"):
         found.append(Blocker("confirmation_required", f"{counted(confirms, 'finding')} to confirm"))
     demands = demands_on(change, revision)
-    found += [Blocker(*unmet) for unmet in unmet_by(revision.plan, demands)]
+    found += unmet_by(revision.plan, demands)
     if (missing := approvals_needed(policy_from(change.repository.policy), demands) - len(approvers(revision))) > 0:
         found.append(Blocker("approval_required", f"{counted(missing, 'approval')} needed"))
     return found

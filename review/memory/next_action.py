@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from review.changes.blockers import Blocker
 from review.changes.models import Change, State
 from review.memory.models import Stop
-from review.plans.demands import Unmet
 from review.plans.progress import Progress
 from review.verify.models import Finding
 
@@ -19,7 +19,7 @@ def next_action(
     change: Change,
     *,
     stop: Stop | None,
-    unmet: Sequence[Unmet],
+    unmet: Sequence[Blocker],
     blocks: Sequence[Finding],
     unanswered: Sequence[int],
     questions: Sequence[str],

@@ -1,7 +1,6 @@
 """What policy asks of a change at its level of risk, and whether its plan gives that."""
 
-from typing import NamedTuple
-
+from review.changes.blockers import Blocker
 from review.changes.models import Change, Revision
 from review.checks.plan import Plan
 from review.plans.assessment import assessment_of
@@ -13,11 +12,6 @@ from review.policy.plans import APPROVED_PLAN, DEMANDS, PROOF_CONTRACTS, TWO_APP
 from review.wording import some
 
 CONTRACT = ("surface", "action", "expect", "cleanup")
-
-
-class Unmet(NamedTuple):
-    code: str
-    message: str
 
 
 def demands_at(level: Level, policy: Policy) -> list[str]:
@@ -36,19 +30,19 @@ def approvals_needed(policy: Policy, demands: list[str]) -> int:
     return max(policy.approvals, 2 if TWO_APPROVALS in demands else 0)
 
 
-def unmet_by(version: PlanVersion | None, demands: list[str]) -> list[Unmet]:
+def unmet_by(version: PlanVersion | None, demands: list[str]) -> list[Blocker]:
     """A plan that was sent back stands in the way whatever the policy. A derived plan meets no demand."""
     status, unmet = version and status_of(version), []
     if status == "changes_requested":
-        unmet.append(Unmet("plan_changes_requested", "A reviewer sent the plan back"))
+        unmet.append(Blocker("plan_changes_requested", "A reviewer sent the plan back"))
     if version is None:
         wanted = {APPROVED_PLAN: "an approved plan", PROOF_CONTRACTS: "a plan with proof contracts"}
         needed = next((words for demand, words in wanted.items() if demand in demands), None)
-        return [Unmet("plan_required", f"Its risk needs {needed}")] if needed else []
+        return [Blocker("plan_required", f"Its risk needs {needed}")] if needed else []
     if APPROVED_PLAN in demands and not unmet and status != "approved":
-        unmet.append(Unmet("plan_approval_required", "Its risk needs the plan to be approved"))
+        unmet.append(Blocker("plan_approval_required", "Its risk needs the plan to be approved"))
     if PROOF_CONTRACTS in demands and (gaps := _contract_gaps(version.plan)):
-        unmet.append(Unmet("proof_contracts_required", f"Its risk needs full proof contracts: {some(gaps)}"))
+        unmet.append(Blocker("proof_contracts_required", f"Its risk needs full proof contracts: {some(gaps)}"))
     return unmet
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from patchdiff.errors import Malformed, NotFound
 from patchdiff.ledger.models import Repository
 from patchdiff.trail.chain import events_of_change
+from review.changes.blockers import Blocker
 from review.changes.models import Change, State
 
 
@@ -31,13 +32,15 @@ def stack_of(change: Change) -> set[int]:
     return {*line(change.pk), *(other for other in parents if change.pk in line(other))}
 
 
-def parent_blockers(change: Change) -> list[tuple[str, str]]:
+def parent_blockers(change: Change) -> list[Blocker]:
     """What a rebase must mend. A parent that is merely still open holds up the publication, but not the approval."""
     if (parent := change.parent) is None:
         return []
     if parent.state in (State.REJECTED, State.ABANDONED):
-        return [("parent_closed", f"Its parent, change {parent.pk}, is {parent.state}: rebase it")]
+        return [Blocker("parent_closed", f"Its parent, change {parent.pk}, is {parent.state}: rebase it")]
     last = events_of_change(change.pk).filter(kind__in=("follow_failed", "rebased")).last()
     if last and last.kind == "follow_failed" and parent.revision and parent.revision.snapshot != change.overlay.base:
-        return [("parent_moved", f"It could not follow change {parent.pk}: rebase it, and resolve the conflicts")]
+        return [
+            Blocker("parent_moved", f"It could not follow change {parent.pk}: rebase it, and resolve the conflicts")
+        ]
     return []
