@@ -16,7 +16,8 @@ from review.changes.queries import change_numbered
 from review.context import actions, models
 from review.context.actions import Place
 from review.context.manifests import Wanted
-from review.context.packs import DEFAULT_BUDGET, QUOTAS, Order, Payload
+from review.context.packs import DEFAULT_BUDGET, QUOTAS, Order
+from review.context.payloads import Payload
 from review.context.queries import receipts_of
 
 MAX_BUDGET = 2_000_000

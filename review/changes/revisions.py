@@ -54,8 +54,10 @@ def shown_revision(change: Change) -> Revision | None:
     return None if change.state == State.DRAFT else change.revision
 
 
+def file_diff(file: ChangedFile) -> bytes:
+    before, after = file_of(file.before, file.old_path), file_of(file.after, file.path)
+    return write_file_diff(file.old_path, before, file.path, after)
+
+
 def git_diff(change: Change) -> bytes:
-    return b"".join(
-        write_file_diff(file.old_path, file_of(file.before, file.old_path), file.path, file_of(file.after, file.path))
-        for file in changed_files(change.overlay)
-    )
+    return b"".join(map(file_diff, changed_files(change.overlay)))

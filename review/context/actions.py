@@ -21,13 +21,13 @@ from review.context.foreign import contracts_in
 from review.context.hypotheses import submitted_revision
 from review.context.manifests import Wanted, build_manifest
 from review.context.models import Kind, Receipt
-from review.context.packs import FOREIGN_SHARE, Order, Payload, build_pack
+from review.context.packs import FOREIGN_SHARE, Order, build_pack
+from review.context.payloads import Payload
 from review.context.readings import Served, note_served
 from review.context.seeds import Doubt
 from review.context.verifier import build_verifier_pack
 
 MAX_QUESTIONS = 20
-RECEIPT_KEPT = "receipt_kept"
 
 
 class Place(NamedTuple):
@@ -97,5 +97,5 @@ def keep_receipt(actor: Actor, place: Place, kind: Kind, document: dict[str, Any
     )
     told = {name: value for name, value in document.items() if name != "snapshot"} | {"receipt": receipt.pk, "of": kind}
     on = document.get("snapshot") or (change.overlay.base if change else "")
-    record(RECEIPT_KEPT, actor.name, repository=repository.name, change=receipt.change_id, on=on, **told)
+    record("receipt_kept", actor.name, repository=repository.name, change=receipt.change_id, on=on, **told)
     return receipt

@@ -7,7 +7,7 @@ from index.store.view import Index, query
 from patchdiff.errors import Refusal
 from patchdiff.receipts import Part, check_budget, estimate_tokens
 from patchdiff.wording import counted
-from review.context.packs import Payload, receipt_of, section, text_files
+from review.context.payloads import Payload, receipt_of, section, text_files
 from review.context.sheet import Piece, Sheet
 from review.context.sources import Sources
 

@@ -3,25 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-from index.queries.symbols import definition_of, label, paths_under
+from index.queries.symbols import definition_of, label
 from index.resolve.model import Symbol
 from index.store.view import Index, query
-from patchdiff.canonical import storable
-from patchdiff.credentials import redacted
-from patchdiff.errors import NotFound, Refusal
+from patchdiff.errors import NotFound
 from patchdiff.ledger.models import Repository
-from patchdiff.receipts import Part, check_budget, estimate_tokens, measure
+from patchdiff.receipts import Part, check_budget, estimate_tokens
 from patchdiff.wording import counted
 from review.context import pruning
 from review.context.anchors import kind_of_task
 from review.context.foreign import Foreign
 from review.context.history import commits_on, notes_on
-from review.context.layers import Forms, Layers
+from review.context.layers import Layers
 from review.context.lexicon import lexicon_of
+from review.context.payloads import Payload, fill, receipt_of, section, text_files
 from review.context.seeds import Doubt, rank
-from review.context.sheet import Piece, Sheet, heading
+from review.context.sheet import Piece, Sheet
 from review.context.sources import Sources
 from review.memory.lessons import lessons_of
 from review.plans.drafting import symbols_named
@@ -39,8 +37,6 @@ QUOTAS = {
 OUTLINE_QUOTAS = (0, 10, 0, 0, 80, 0, 10)
 # Of the budget: an outline is meant to be cheap, and remarks must not crowd out code.
 OUTLINE_SHARE, REMARKS_SHARE, FOREIGN_SHARE = 0.35, 0.05, 0.15
-MAX_MISSES = 8
-MAX_FILES_IN_FOLDER = 500
 NO_CRITERIA = "None were given. The task above is done, a test shows it, and the existing tests still pass."
 NEXT_STAGE = "This is an outline. Ask again with `symbols` (path:Name) or `paths` for the code that you need."
 
@@ -54,26 +50,6 @@ class Order:
     symbols: Sequence[str] = ()
     paths: Sequence[str] = ()
     acceptance: Sequence[str] = ()
-
-
-class Payload(NamedTuple):
-    text: str
-    # Its receipt, as far as the payload itself tells.
-    receipt: dict[str, Any]
-    doubts: Sequence[Doubt] = ()
-
-
-def section(title: str, lines: Iterable[str]) -> str:
-    body = "".join(f"{line}\n" for line in lines)
-    return heading(title) + redacted(storable(body)) if body else ""
-
-
-def receipt_of(text: str, budget: int, files: list[dict[str, Any]], used: Counter[str], **more: Any) -> dict[str, Any]:
-    quotas = more.pop("quotas", {})
-    layers = [
-        {"layer": name, "quota_tokens": quotas.get(name), "used_tokens": used[name]} for name in used | Counter(quotas)
-    ]
-    return measure(text).as_json() | {"budget_tokens": budget, "files": files, "layers": layers} | more
 
 
 class _Prose:
@@ -156,18 +132,6 @@ def _asked_symbols(index: Index, name: str) -> list[Symbol]:
     raise NotFound("symbol_not_found", f"There is no symbol {name}.", advice, near=[])
 
 
-def text_files(sources: Sources, path: str) -> list[str]:
-    """The file, or the text files of the folder."""
-    found = paths_under(sources.index, path)
-    if len(found) > MAX_FILES_IN_FOLDER:
-        raise Refusal("too_many_files", f"{path} holds {len(found):,} files.", "Name files or smaller folders.")
-    sources.read_ahead(found)
-    if not (found := [one for one in found if sources.is_text(one)]):
-        message = f"{path} has no text to show: it is binary, a link, or too large."
-        raise Refusal("not_text", message, "Leave it out.", path=path)
-    return found
-
-
 def _add_required(layers: Layers, asked: list[tuple[str, list[Symbol]]], paths: Sequence[str]) -> Iterator[Part]:
     sheet = layers.sheet
     for name in dict.fromkeys(paths):
@@ -182,14 +146,6 @@ def _add_required(layers: Layers, asked: list[tuple[str, list[Symbol]]], paths: 
             lines = pruning.whole(definition_of(layers.index, symbol))
             sheet.add(layers.piece(symbol, lines, "required", "whole", "Asked for"))
         yield Part(name, sheet.used.total() - before)
-
-
-def fill(sheet: Sheet, offers: Iterable[Forms], room: int) -> None:
-    limit, misses = sheet.used.total() + room, 0
-    for forms in offers:
-        misses += not any(sheet.add(piece, limit - sheet.used.total()) for piece in forms)
-        if misses > MAX_MISSES or limit - sheet.used.total() < 30:
-            break
 
 
 def _starts(layers: Layers) -> Iterator[str]:

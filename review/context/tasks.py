@@ -1,7 +1,7 @@
 """The Celery task. It is safe to deliver twice."""
 
 from patchdiff.celery import app
-from review.context.hypotheses import run_hypothesis
+from review.context.hypothesis_runs import run_hypothesis
 from review.context.models import Hypothesis
 from review.verify.jobs import claimed
 

@@ -7,15 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from index.store.view import Index, index_of, query
-from patchdiff.edits.patches.write import write_file_diff
 from patchdiff.errors import NotFound
-from patchdiff.ledger.overlays import ChangedFile, file_of
+from patchdiff.ledger.overlays import ChangedFile
 from patchdiff.receipts import Part, check_budget, estimate_tokens
 from review.changes.models import Revision
-from review.changes.revisions import files_of
+from review.changes.revisions import file_diff, files_of
 from review.context.layers import Layers
 from review.context.lexicon import Unit
-from review.context.packs import Payload, fill, receipt_of, section
+from review.context.payloads import Payload, fill, receipt_of, section
 from review.context.seeds import Ranking, Seed
 from review.context.sheet import Sheet
 from review.context.sources import Sources
@@ -80,8 +79,5 @@ def _assemble(
 
 
 def _diff(file: ChangedFile) -> str:
-    diff = write_file_diff(
-        file.old_path, file_of(file.before, file.old_path), file.path, file_of(file.after, file.path)
-    )
-    text, is_binary, _ = diff.partition(b"\nGIT binary patch\n")
+    text, is_binary, _ = file_diff(file).partition(b"\nGIT binary patch\n")
     return text.decode(errors="replace").removesuffix("\n") + ("\n[binary content left out]" if is_binary else "")
