@@ -13,6 +13,7 @@ from patchdiff.ledger.repositories import repository_named
 from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
 from review.changes.queries import change_numbered
 from review.github import actions, models
+from review.github.queries import required_pull_request
 from review.github.statuses import Status
 
 
@@ -73,7 +74,7 @@ def pull_request(request: Request, id: int) -> Response:
     actor = actor_of(request)
     change = change_numbered(actor, id)
     if request.method != "POST":
-        return Response(pull_request_json(actions.required_pull_request(change)))
+        return Response(pull_request_json(required_pull_request(change)))
     return Response(pull_request_json(actions.open_pull_request(actor, change, **read(NewPullRequest, request.data))))
 
 

@@ -1,6 +1,7 @@
 """A demo change that bends a test until its mistake passes."""
 
 from patchdiff.client.connection import Connection
+from review.demo.edits import replace
 
 EDITS = [
     ("shop/orders.py", "self.subtotal() >= FREE_SHIPPING_FROM", "self.subtotal() > FREE_SHIPPING_FROM"),
@@ -11,10 +12,7 @@ EDITS = [
 
 
 def cheaper_shipping(agent: Connection, change: str) -> None:
-    operations = [
-        {"op": "match", "path": path, "match": old, "replace": new, "expected_target_version": 0}
-        for path, old, new in EDITS
-    ]
+    operations = [replace(*edit) for edit in EDITS]
     agent.post(
         f"{change}/transactions", intent="Lower the shipping fee, and get the tests green", operations=operations
     )

@@ -7,6 +7,7 @@ from patchdiff.client.connection import Connection
 from review.demo import stack
 from review.demo.bent import cheaper_shipping
 from review.demo.contracts import currencies, shipping_by_country
+from review.demo.edits import replace
 from review.demo.layers import remove_products
 from review.demo.planned import plan_currency_signs
 from review.demo.proof import loyalty_points
@@ -21,10 +22,6 @@ class DemoChange(NamedTuple):
     work: list[dict[str, Any]] | Callable[[Connection, str], None]
     # The title of the change that it is stacked on.
     parent: str = ""
-
-
-def replace(path: str, old: str, new: str) -> dict[str, Any]:
-    return {"op": "match", "path": path, "match": old, "replace": new, "expected_target_version": 0}
 
 
 PARTIAL_REFUNDS = DemoChange(

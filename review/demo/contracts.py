@@ -1,16 +1,13 @@
 """Demo changes that alter a function's contract: one forgets a caller, and one leaves a person something to answer."""
 
 from patchdiff.client.connection import Connection
+from review.demo.edits import replace
 
 PAYMENTS = "shop/payments.py"
 
 
 def _edit(agent: Connection, change: str, intent: str, *edits: tuple[str, str, str]) -> None:
-    operations = [
-        {"op": "match", "path": path, "match": old, "replace": new, "expected_target_version": 0}
-        for path, old, new in edits
-    ]
-    agent.post(f"{change}/transactions", intent=intent, operations=operations)
+    agent.post(f"{change}/transactions", intent=intent, operations=[replace(*edit) for edit in edits])
 
 
 def currencies(agent: Connection, change: str) -> None:

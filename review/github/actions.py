@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from patchdiff.accounts.access import Actor, require
 from patchdiff.accounts.models import Role
-from patchdiff.errors import Conflict, NotFound, Refusal
+from patchdiff.errors import Conflict, Refusal
 from patchdiff.ledger.models import Repository
 from review.changes.models import Change, Revision
 from review.github import heads
 from review.github.api import GitHub, connect
 from review.github.models import PullRequest
-from review.github.queries import pull_request_of
+from review.github.queries import pull_request_of, required_pull_request
 from review.github.sync import adopt, sync, turn, watched
 from review.notes.compose import note_of
 from review.notes.markdown import note_markdown
@@ -101,10 +101,3 @@ def refresh(actor: Actor, change: Change) -> PullRequest:
         row = required_pull_request(change)
         current = watched(change.repository).filter(place=row.place, number=row.number).first()
         return sync(github, current) if current else row
-
-
-def required_pull_request(change: Change) -> PullRequest:
-    if row := pull_request_of(change):
-        return row
-    advice = "Publish it to a branch, and open one with `patchdiff pr open`."
-    raise NotFound("pull_request_not_found", f"Change {change.pk} has no pull request.", advice)

@@ -38,9 +38,8 @@ def post(delivery: Delivery, webhook: Webhook) -> tuple[Outcome, str]:
             said = f"HTTP {response.status_code}" + (", which is not followed" if response.is_redirect else "")
     except (httpx.HTTPError, UnicodeError) as error:
         # Other errors can quote what the receiver sent.
-        return Outcome.WAITING, f"No connection: {error}" if isinstance(error, httpx.ConnectError) else type(
-            error
-        ).__name__
+        why = f"No connection: {error}" if isinstance(error, httpx.ConnectError) else type(error).__name__
+        return Outcome.WAITING, why
     if response.is_success:
         return Outcome.DELIVERED, said
     return Outcome.FAILED if response.status_code == httpx.codes.GONE else Outcome.WAITING, said
