@@ -43,8 +43,9 @@ def whole(definition: Definition) -> set[int]:
 
 def documented(lines: Sequence[str], definition: Definition) -> set[int]:
     """All of it, with the comment above it, which outside Python is its documentation."""
-    first = definition.start_line
-    while first > max(definition.start_line - MAX_COMMENT_LINES, 1) and DOC_COMMENT.match(lines[first - 2]):
+    first, highest = definition.start_line, max(definition.start_line - MAX_COMMENT_LINES, 1)
+    # A file can have definitions and no lines to show, as when it has a NUL far down.
+    while highest < first <= len(lines) and DOC_COMMENT.match(lines[first - 2]):
         first -= 1
     return set(range(first, definition.end_line + 1))
 

@@ -71,8 +71,9 @@ def test_a_pack_has_every_layer_in_order_and_an_exact_receipt(project, agent, le
 
 def test_stages_manifests_and_refusals_in_a_change(project, agent):
     key = "AKIA" + "Q7RZ3MXW5TB2LKVD"
-    shop = project(FILES | {"shop/keys.py": f'KEY = "{key}"\n'})
-    agent.post(f"/repos/{shop.name}/context", requirement=TASK, stage="outline")
+    packed = "// Packed.\nfunction unpackAll() {}\n" + "// Filler.\n" * 800 + "// \0\n"
+    shop = project(FILES | {"shop/keys.py": f'KEY = "{key}"\n', "shop/packed.js": packed})
+    agent.post(f"/repos/{shop.name}/context", requirement=f"{TASK} Mend unpackAll().")
     change = agent.open(shop.name, requirement="Round cents down")
     change.edit(match("shop/money.py", "whole += 1", "whole += 0"))
     files = FILES | {"shop/money.py": FILES["shop/money.py"].replace("whole += 1", "whole += 0")}
