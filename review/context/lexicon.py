@@ -21,7 +21,7 @@ from patchdiff.edits.files import EXECUTABLE, REGULAR
 from patchdiff.ledger.blobs import read_blobs
 from patchdiff.limits import MIB
 from review.context.sources import lines_of
-from review.context.words import terms_of
+from review.context.words import terms_in, terms_of
 
 MAX_FILES = 10_000
 MAX_FILE_BYTES = MIB
@@ -68,7 +68,7 @@ class _Table:
         self.positions: dict[str, range] = {}
 
     def add(self, file: str, lines: list[str], facts: Facts | None) -> None:
-        first = len(self.places)
+        first, postings = len(self.places), self.postings
         for place, text in _units(lines, facts):
             if not (terms := terms_of(text)):
                 continue
@@ -77,14 +77,18 @@ class _Table:
             self.places.append(place)
             self.lengths.append(terms.total())
             for term, count in terms.items():
-                self.postings[term].append(shifted | (count if count < 15 else 15))
+                postings[term].append(shifted | (count if count < 15 else 15))
             if facts and place[0]:
                 definition = facts.definitions[place[0]]
                 owner = definition.qualified.removesuffix(definition.name)
-                for field, name in ((NAME, definition.name), (OWNER, owner)):
-                    for term in terms_of(name):
-                        self.postings[field + term].append(shifted)
+                for term in _terms_in_field(NAME, definition.name) + _terms_in_field(OWNER, owner):
+                    postings[term].append(shifted)
         self.positions[file] = range(first, len(self.places))
+
+
+@lru_cache(maxsize=1024)
+def _terms_in_field(field: str, name: str) -> tuple[str, ...]:
+    return tuple({field + term for term in terms_in(name)})
 
 
 def _units(lines: list[str], facts: Facts | None) -> Iterator[tuple[tuple[int, int, int], str]]:
