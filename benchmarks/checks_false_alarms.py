@@ -12,7 +12,7 @@ from review.checks.registry import RULES
 from review.checks.run import Checked, run_rules
 from review.checks.view import ChangeView
 from review.policy import Policy
-from review.policy.checks import matching_pattern
+from review.policy.patterns import matching_pattern
 
 RELEASES = {
     "flask": (pypi_source, "3.0.0 3.0.1 3.0.2 3.0.3 3.1.0 3.1.1"),

@@ -11,7 +11,7 @@ from patchdiff.wording import counted
 from review.checks.manifests import MALFORMED, ini_sections, manifest_kind, under
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView, FileChange, Version
-from review.policy.checks import matching_pattern
+from review.policy.patterns import matching_pattern
 from review.wording import listed, some
 
 RUNNER_FILE = re.compile(

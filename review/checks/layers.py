@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from review.checks.manifests import MALFORMED, ini_sections
 from review.checks.rule import Kind, Results, file_rule
 from review.checks.view import ChangeView, FileChange, shared
-from review.policy.checks import matching_pattern
+from review.policy.patterns import matching_pattern
 
 AGAINST_LAYERS = Kind(
     "layer_violation",

@@ -5,7 +5,7 @@ import re
 from patchdiff.credentials import PRIVATE_KEY, credentials_in, looks_made_up
 from review.checks.rule import Kind, Results, file_rule
 from review.checks.view import ChangeView, FileChange
-from review.policy.checks import matching_pattern
+from review.policy.patterns import matching_pattern
 
 MAX_PER_FILE = 10
 ILLUSTRATION = re.compile(r"(?i)(^|/)(docs?|examples?|fixtures?|tests?|spec)/|\.(md|rst|adoc|example|sample|template)$")

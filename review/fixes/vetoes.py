@@ -14,7 +14,7 @@ from review.checks.plan import Plan
 from review.checks.scope import outside
 from review.plans.versions import declared_plan
 from review.policy import policy_from
-from review.policy.checks import matching_pattern
+from review.policy.patterns import matching_pattern
 
 
 def refuse_by_policy(tree: Heads, outcome: Outcome) -> None:

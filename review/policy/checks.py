@@ -1,8 +1,5 @@
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
-
-from pathspec import GitIgnoreSpec
 
 from review.policy.patterns import check_patterns
 from review.policy.setting import setting
@@ -20,17 +17,6 @@ PROTECTED_PATHS = tuple(
     Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml
     """.split()  # noqa: SIM905
 )
-
-
-@lru_cache(maxsize=256)
-def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
-
-
-def matching_pattern(patterns: tuple[str, ...], path: str) -> str | None:
-    """Blind to case, as the file systems of macOS and Windows are."""
-    found = _spec(patterns).check_file(path.lower())
-    return patterns[found.index] if found.include and found.index is not None else None
 
 
 def _layer_patterns(layers: tuple[str, ...]) -> None:

@@ -1,6 +1,7 @@
 """A policy's path patterns, which are read as in .gitignore."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
 
@@ -18,3 +19,14 @@ def check_patterns(patterns: Collection[str]) -> None:
                 f"Use at most {MAX_STARS} `*` in one name, and `**` at most {MAX_STARS} times"
             )
     GitIgnoreSpec.from_lines(patterns)
+
+
+@lru_cache(maxsize=256)
+def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
+
+
+def matching_pattern(patterns: tuple[str, ...], path: str) -> str | None:
+    """Blind to case, as the file systems of macOS and Windows are."""
+    found = _spec(patterns).check_file(path.lower())
+    return patterns[found.index] if found.include and found.index is not None else None

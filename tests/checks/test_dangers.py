@@ -6,7 +6,7 @@ import pytest
 
 from patchdiff.credentials import redacted
 from review.policy import Policy
-from review.policy.checks import matching_pattern
+from review.policy.patterns import matching_pattern
 from tests.support.checking import Moved, table
 
 # Made up here, so that the repository holds nothing that looks like a credential.
