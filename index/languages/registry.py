@@ -16,6 +16,7 @@ from index.languages.provenance import says_generated
 from index.languages.python import extract as python
 from index.languages.typescript import extract as typescript
 from index.languages.typescript.gaps import reparse
+from patchdiff.edits.text import text_view
 from patchdiff.syntax.grammars import language_of, parse
 
 ROOT = Path(__file__).parents[2]
@@ -25,6 +26,7 @@ FACT_SOURCES = (
     "index/languages/**/*.scm",
     "index/store/parse.py",
     "index/store/stored.py",
+    "patchdiff/edits/text.py",
     "patchdiff/syntax/grammars.py",
     "patchdiff/syntax/scopes/*.py",
 )
@@ -89,14 +91,12 @@ def extract(language: str, content: bytes) -> Facts:
 
 
 def _as_utf8(content: bytes) -> bytes:
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        content = content.decode("utf-16", "replace").encode()
+    """Read as edits read it, so that names and columns are the same for both."""
+    if content.isascii() and b"\0" not in content:
+        return content
+    if view := text_view(content):
+        return view.stored.encode()
+    # A NUL far down is one in a string, which git does not take for a sign of a binary file either.
     if b"\0" in content[:8000]:
         raise Unreadable("it is binary")
-    if content.isascii():
-        return content
-    try:
-        return content.decode("utf-8-sig").encode()
-    except UnicodeDecodeError:
-        # Any single-byte encoding keeps its lines, columns and ASCII names this way.
-        return content.decode("latin-1").encode()
+    return content.decode("utf-8-sig", "replace").encode()

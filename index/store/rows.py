@@ -105,7 +105,7 @@ def _parse(keys: Collection[Key], ahead: Ahead | None) -> Iterator[tuple[Key, Pa
 
     yield from _parse_each(contents())
     for key in too_large:
-        yield key, skipped(f"it is larger than {MAX_SOURCE_BYTES // MIB} MiB")
+        yield key, skipped(f"it is larger than {MAX_SOURCE_BYTES // MIB} MiB, or was purged")
 
 
 def _copy(rows: list[tuple[str, str, int, bytes, bytes]]) -> None:

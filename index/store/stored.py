@@ -1,6 +1,5 @@
 """Facts as a row holds them. A query needs little of a file, so the long lists are decoded piece by piece."""
 
-import zlib
 from collections import UserList
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -8,6 +7,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
+import zstandard
 
 from index.languages.facts import Definition, Facts, Reference, Scope, encode
 
@@ -114,14 +114,12 @@ def encode_facts(facts: Facts) -> bytes:
 
 
 def compressed(encoded: bytes) -> bytes:
-    """Behind its size, which spares the reader from growing a buffer."""
-    return len(encoded).to_bytes(4) + zlib.compress(encoded, 1)
+    return zstandard.compress(encoded, 1)
 
 
 def read_facts(stored: bytes) -> Facts:
     facts: _StoredFacts
-    encoded = zlib.decompress(memoryview(stored)[4:], bufsize=int.from_bytes(stored[:4]))
-    facts, definitions, scopes, references, *names = _decode_row(encoded)
+    facts, definitions, scopes, references, *names = _decode_row(zstandard.decompress(stored))
     facts.definitions, facts.scopes = _DEFINITIONS.join(definitions), _SCOPES.join(scopes)
     facts.references = _REFERENCES.join(references)
     facts.definition_names, facts.reference_names = names

@@ -137,6 +137,12 @@ def test_fingerprints_ignore_only_layout_and_comments(changed, same):
     assert (definitions_of(changed)["f"].fingerprint == definitions_of(ORIGINAL)["f"].fingerprint) is same
 
 
+def test_a_file_is_read_in_the_encoding_that_it_declares():
+    # The second byte of this character is that of a backslash.
+    facts = extract("python", '# coding: shift_jis\nTABLE = "表"\ndef 表示(): ...\n'.encode("shift_jis"))
+    assert (facts.defined_names(), facts.has_errors) == ({"TABLE", "表示"}, False)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16"])
 def test_encodings_keep_columns(encoding):
     [reference] = extract("python", "x = 'é', dig()\r\n".encode(encoding)).references
