@@ -102,8 +102,8 @@ CSRF_TRUSTED_ORIGINS = PATCHDIFF_PUBLIC_URL.split()
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PATCHDIFF_PUBLIC_URL.startswith("https:")
 SECURE_HSTS_SECONDS = 30 * 86_400 if SESSION_COOKIE_SECURE else 0
 # A minute's calls for each token, and failed sign-ins for each address. None is the default, which spares loopback.
-PATCHDIFF_API_RATE = environment.whole_number("PATCHDIFF_API_RATE")
-PATCHDIFF_SIGN_IN_RATE = environment.whole_number("PATCHDIFF_SIGN_IN_RATE")
+PATCHDIFF_API_RATE = environment.whole_number("PATCHDIFF_API_RATE", None)
+PATCHDIFF_SIGN_IN_RATE = environment.whole_number("PATCHDIFF_SIGN_IN_RATE", None)
 
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 _database: dict[str, Any] = (
@@ -165,9 +165,9 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 # How many runs a worker has in the sandbox at once.
-PATCHDIFF_RUNS = environment.whole_number("PATCHDIFF_WORKERS") or min(max(os.cpu_count() or 2, 2), 4)
+PATCHDIFF_RUNS = environment.whole_number("PATCHDIFF_WORKERS", min(max(os.cpu_count() or 2, 2), 4), least=1)
 # How many of the dashboard's tasks run at once. Each holds a process while it waits for its model.
-PATCHDIFF_TASKS = environment.whole_number("PATCHDIFF_TASKS") or 2
+PATCHDIFF_TASKS = environment.whole_number("PATCHDIFF_TASKS", 2, least=1)
 # The spare processes keep checks and indexing moving while every slot for runs is taken.
 CELERY_WORKER_CONCURRENCY = PATCHDIFF_RUNS + PATCHDIFF_TASKS + 2
 CELERY_IMPORTS = [
@@ -197,7 +197,7 @@ PATCHDIFF_SWEEPS = [
     "review.collection.actions.ring_due",
 ]
 PATCHDIFF_SWEEP_SECONDS = 2
-PATCHDIFF_FETCH_SECONDS = environment.whole_number("PATCHDIFF_FETCH_SECONDS") or 30
+PATCHDIFF_FETCH_SECONDS = environment.whole_number("PATCHDIFF_FETCH_SECONDS", 30, least=1)
 # Each is given the tree and the outcome of a transaction or preview, and may raise a Refusal.
 PATCHDIFF_VETOES = [
     "review.fixes.vetoes.refuse_by_policy",
@@ -205,13 +205,13 @@ PATCHDIFF_VETOES = [
     "review.context.vetoes.refuse_unread",
 ]
 # A change is compacted after so many checkpoints; with 0, never.
-PATCHDIFF_COMPACT_AFTER = 10 if (_after := environment.whole_number("PATCHDIFF_COMPACT_AFTER")) is None else _after
+PATCHDIFF_COMPACT_AFTER = environment.whole_number("PATCHDIFF_COMPACT_AFTER", 10)
 # How often a worker collects what nothing needs; with 0, never.
-PATCHDIFF_COLLECT_HOURS = 24 if (_hours := environment.whole_number("PATCHDIFF_COLLECT_HOURS")) is None else _hours
+PATCHDIFF_COLLECT_HOURS = environment.whole_number("PATCHDIFF_COLLECT_HOURS", 24)
 # GitHub and mail have no default address: neither is called until the operator names it.
 PATCHDIFF_GITHUB_API = os.environ.get("PATCHDIFF_GITHUB_API", "").strip().rstrip("/")
 PATCHDIFF_GITHUB_TOKEN = os.environ.get("PATCHDIFF_GITHUB_TOKEN", "").strip()
-PATCHDIFF_GITHUB_POLL_SECONDS = environment.whole_number("PATCHDIFF_GITHUB_POLL_SECONDS") or 30
+PATCHDIFF_GITHUB_POLL_SECONDS = environment.whole_number("PATCHDIFF_GITHUB_POLL_SECONDS", 30, least=1)
 PATCHDIFF_SMTP_URL = os.environ.get("PATCHDIFF_SMTP_URL", "").strip()
 PATCHDIFF_MAIL_FROM = os.environ.get("PATCHDIFF_MAIL_FROM", "").strip()
 # What `patchdiff doctor` looks at.

@@ -2,14 +2,17 @@
 
 import os
 import sys
+from typing import TypeVar
 from urllib.parse import urlsplit
 
+Default = TypeVar("Default", int, None)
 
-def whole_number(name: str) -> int | None:
+
+def whole_number(name: str, default: Default, least: int = 0) -> int | Default:
     given = os.environ.get(name, "").strip()
-    if given and not given.isdecimal():
-        sys.exit(f"{name} is {given!r}.\nSet it to a whole number, or leave it unset.")
-    return int(given) if given else None
+    if given and not (given.isdecimal() and int(given) >= least):
+        sys.exit(f"{name} is {given!r}.\nSet it to a whole number from {least} up, or leave it unset.")
+    return int(given) if given else default
 
 
 def one_of(name: str, default: str, *others: str) -> str:
