@@ -227,13 +227,15 @@ def _vanished(
 
 
 def capped(findings: list[Found]) -> list[Found]:
-    by_code: dict[str, list[Found]] = {}
+    # By severity too, or a linter's errors could be folded into a note on its warnings.
+    by_kind: dict[tuple[str, Severity], list[Found]] = {}
     for finding in findings:
-        by_code.setdefault(finding.code, []).append(finding)
+        by_kind.setdefault((finding.code, finding.severity), []).append(finding)
     kept = []
-    for code, same in by_code.items():
+    for (code, severity), same in by_kind.items():
         kept += same[:MAX_FINDINGS_OF_A_KIND]
         if rest := same[MAX_FINDINGS_OF_A_KIND:]:
-            message = f"The same holds for {len(rest)} more: {some([finding.subject for finding in rest])}."
-            kept.append(Found(code, rest[0].severity, message, rest[0].next_action))
+            places = [finding.subject or f"{finding.path}:{finding.line}" for finding in rest]
+            message = f"The same holds for {len(rest):,} more: {some(places)}."
+            kept.append(Found(code, severity, message, rest[0].next_action))
     return kept

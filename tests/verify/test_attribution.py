@@ -7,6 +7,8 @@ import threading
 import pytest
 
 from patchdiff.ledger.repositories import rescan
+from review.checks.finding import Found
+from review.verify.attribution import MAX_FINDINGS_OF_A_KIND, capped
 from review.verify.baseline import base_side
 from review.verify.evidence import Evidence
 from review.verify.suite import prepare_suite, suites_of
@@ -171,3 +173,9 @@ def test_a_script_that_has_returned_is_still_the_nearest_frame(project, agent):
     made = with_node_modules(project(files, test_command="vitest run"))
     details = finding(agent.open(made.name).verify(match("sums.ts", "a + 1", "a - 1")), "regression")["details"]
     assert [details["frame"][key] for key in ("path", "line", "via")] == ["sums.ts", 2, "coverage"]
+
+
+def test_an_error_is_not_lost_among_many_warnings():
+    severities = ["note"] * (MAX_FINDINGS_OF_A_KIND + 1) + ["block"]
+    *_, rest, error = capped([Found("lint_error", one, "", "", "a.js", at) for at, one in enumerate(severities, 1)])
+    assert (rest.message, error.severity) == ("The same holds for 1 more: a.js:31.", "block")
