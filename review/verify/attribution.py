@@ -10,7 +10,7 @@ from patchdiff.credentials import redacted
 from review.checks.finding import Found, Gap, Report, Severity
 from review.verify.causes import ENVIRONMENT
 from review.verify.results import CUT_SHORT, FAILED, PASSED, SKIPPED, UNCOLLECTED, Result, enclosing
-from review.wording import some
+from review.wording import listed, some
 
 MAX_FINDINGS_OF_A_KIND = 30
 MAX_REASONS = 5
@@ -187,6 +187,9 @@ def _vanished(
     retired = [pair for found in weakened for pair in found.details.get("tests", ())]
     edited = {found.path for found in weakened} | {path for path, _ in retired}
     findings = []
+    # By test function, each with those of its cases.
+    moved: dict[str, list[str]] = {}
+    replaced: dict[str, list[str]] = {}
     functions = {test.partition("[")[0] for test in after}
     # Each new test can account for one that is gone: the same name in another file, or another name in the same file.
     new_names = Counter(_own_name(test) for test in tests.added)
@@ -208,22 +211,35 @@ def _vanished(
             continue
         if file in touched and new_names[name] > 0:
             new_names[name] -= 1
-            findings.append(
-                _about(test, result, "test_moved", "note", f"{test} moved to another file.", "Nothing to do.")
-            )
+            moved.setdefault(_function_of(test, file), []).append(test)
         elif new_in_file[file] > 0 and (file in touched or test.partition("[")[0] in functions):
             new_in_file[file] -= 1
-            message = f"{test} is gone, and its file has a new test in its place."
-            findings.append(
-                _about(test, result, "test_replaced", "confirm", message, "Check that the new one tests as much.")
-            )
+            replaced.setdefault(_function_of(test, file), []).append(test)
         else:
             code = "test_weakened" if file in touched else "test_vanished"
             message = f"{test} ran on the base, and does not run on the change."
             findings.append(
                 _about(test, result, code, "block", message, "Bring the test back, or ask a lead to waive this.")
             )
+    for function, cases in moved.items():
+        message = f"{_called(function, cases)} moved to another file."
+        findings.append(Found("test_moved", "note", message, "Nothing to do.", before[cases[0]].path, None, function))
+    for function, cases in replaced.items():
+        message = f"{_called(function, cases)} is gone, and its file has a new test in its place."
+        message, advice = listed(message, cases if cases[1:] else []), "Check that the new one tests as much."
+        findings.append(Found("test_replaced", "confirm", message, advice, before[cases[0]].path, None, function))
     return findings
+
+
+def _function_of(test: str, path: str) -> str:
+    """Without pytest's parameters or Go's subtest. In a script's title, a bracket or a slash means nothing."""
+    place, separator, name = test.partition("::")
+    mark = "[" if path.endswith(".py") else "/" if path.endswith(".go") else ""
+    return place + separator + name.partition(mark)[0] if mark else test
+
+
+def _called(function: str, cases: list[str]) -> str:
+    return f"{function}, in {len(cases):,} cases," if cases[1:] else cases[0]
 
 
 def capped(findings: list[Found]) -> list[Found]:

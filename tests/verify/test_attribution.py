@@ -7,10 +7,11 @@ import threading
 import pytest
 
 from patchdiff.ledger.repositories import rescan
-from review.checks.finding import Found
-from review.verify.attribution import MAX_FINDINGS_OF_A_KIND, capped
+from review.checks.finding import Found, Report
+from review.verify.attribution import MAX_FINDINGS_OF_A_KIND, Side, attribute, capped
 from review.verify.baseline import base_side
 from review.verify.evidence import Evidence
+from review.verify.results import PASSED, Result
 from review.verify.suite import prepare_suite, suites_of
 from tests.support.api import codes, create, delete, match, refusal
 from tests.support.checkouts import CALCULATOR
@@ -179,3 +180,18 @@ def test_an_error_is_not_lost_among_many_warnings():
     severities = ["note"] * (MAX_FINDINGS_OF_A_KIND + 1) + ["block"]
     *_, rest, error = capped([Found("lint_error", one, "", "", "a.js", at) for at, one in enumerate(severities, 1)])
     assert (rest.message, error.severity) == ("The same holds for 1 more: a.js:31.", "block")
+
+
+@pytest.mark.parametrize(
+    ("path", "case", "subjects"),
+    [
+        ("test_a.py", "test_a.py::test_n[{}]", ["test_a.py::test_n"]),
+        ("a_test.go", "farm/a::TestN/{}", ["farm/a::TestN"]),
+        ("a.test.js", "a.test.js::GET /{}", ["a.test.js::GET /a", "a.test.js::GET /b"]),
+    ],
+)
+def test_the_replaced_cases_of_one_test_are_one_finding(path, case, subjects):
+    base, change = (Side({case.format(name): Result(PASSED, path=path) for name in names}) for names in ("ab", "cd"))
+    attribute(report := Report(), base, change, {path}, "the tests", [])
+    assert [(found.code, found.subject) for found in report.findings] == [("test_replaced", one) for one in subjects]
+    assert case.format("b") in report.findings[-1].message
