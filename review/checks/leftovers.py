@@ -9,7 +9,7 @@ from tree_sitter import Node
 from patchdiff.syntax.grammars import COMMENTS, parse
 from patchdiff.syntax.placeholders import added_placeholders
 from patchdiff.wording import counted
-from review.checks.nodes import SCRIPTS, field_text, line_of, parts_of, text_of
+from review.checks.nodes import SCRIPTS, arguments_of, field_text, line_of, parts_of, text_of
 from review.checks.rule import Kind, Results, file_rule
 from review.checks.view import ChangeView, FileChange
 from review.wording import listed, quoted
@@ -27,6 +27,10 @@ TEMPORARY = re.compile(
 IGNORE = re.compile(
     r"\b(type|pyright|ty): ?ignore|\bnoqa\b|pylint: ?disable|pragma: ?no cover|\bno(sec|lint)\b|lint:ignore"
     r"|@ts-(ignore|expect-error|nocheck)|eslint-disable|(biome|prettier)-ignore|(istanbul|[cv]8) ignore|mypy: ?ignore"
+)
+IGNORE_WITH_CODES = re.compile(
+    rf"(?P<directive>(?:{IGNORE.pattern})[\w-]*)"
+    r"(?P<codes>\[[^\]]*\]|(?:[:=] ?|(?<=-line) )[\w@][\w@/-]*(?:, ?[\w@/-]+)*)?"
 )
 WHOLE_FILE = re.compile(r"@ts-nocheck|eslint-disable\s*\*/|mypy: ?ignore-errors|(ruff|flake8): ?noqa\s*$|skip-file")
 # The whole comment, since a TODO that says what and when is an honest note.
@@ -140,23 +144,49 @@ def _parses(file: FileChange, code: str) -> bool:
 
 @file_rule("ignores and casts", SILENCED, FILE_SILENCED)
 def suppressions(change: ChangeView, file: FileChange) -> Results:
-    ignores = [node for node in _new_nodes(file, IGNORE, *COMMENTS) if IGNORE.search(text_of(node))]
-    if file.old.exists and (whole := [node for node in ignores if WHOLE_FILE.search(text_of(node))]):
-        yield FILE_SILENCED.found(f"{quoted(text_of(whole[0]))} silences the whole file.", file.path, line_of(whole[0]))
+    casts = ("as_expression", "type_assertion") if file.new.language in SCRIPTS else ("call",)
+    written = [*_new_nodes(file, IGNORE, *COMMENTS), *_new_nodes(file, CAST_HINT, *casts)]
+    if not (written := sorted(filter(_silenced_by, written), key=line_of)):
         return
-    types = ("as_expression", "type_assertion") if file.new.language in SCRIPTS else ("call",)
-    found = sorted(ignores + list(filter(_is_cast, _new_nodes(file, CAST_HINT, *types))), key=line_of)
-    # A line that is edited keeps the ignore that it had.
-    before = "\n".join(file.removed.values())
-    if found := [node for node in found if text_of(node) not in before]:
+    # A line that is edited keeps the ignore or cast that it had.
+    had = [_silenced_by(node) for node in file.old.nodes(*COMMENTS, *casts) if line_of(node) in file.removed]
+    found = []
+    for node in written:
+        if same := next((old for old in had if _covers(old, _silenced_by(node))), None):
+            had.remove(same)
+        else:
+            found.append(node)
+    if file.old.exists and (whole := [node for node in found if _is_for_whole_file(node)]):
+        yield FILE_SILENCED.found(f"{quoted(text_of(whole[0]))} silences the whole file.", file.path, line_of(whole[0]))
+    elif found:
         yield SILENCED.found(_places("new ignore or cast", found), file.path, line_of(found[0]))
 
 
-def _is_cast(node: Node) -> bool:
+def _is_for_whole_file(node: Node) -> bool:
+    return node.type in COMMENTS and bool(WHOLE_FILE.search(text_of(node)))
+
+
+def _silenced_by(node: Node) -> set[tuple[str, str]]:
+    """Each directive with each of its codes, or with "" for all; for a cast, its type. Empty for any other node."""
+    if node.type not in COMMENTS:
+        return {("cast", text_of(target)) for target in _cast_types(node)}
+    reach = " everywhere" * _is_for_whole_file(node)
+    return {
+        (found["directive"].replace(" ", "") + reach, code)
+        for found in IGNORE_WITH_CODES.finditer(text_of(node))
+        for code in re.findall(r"[\w@/-]+", found["codes"] or "") or [""]
+    }
+
+
+def _cast_types(node: Node) -> list[Node]:
     if node.type == "call":
-        return field_text(node, "function") in ("cast", "typing.cast", "t.cast")
+        return arguments_of(node)[:1] if field_text(node, "function") in ("cast", "typing.cast", "t.cast") else []
     # `as const` has no type, and claims nothing.
-    return len(parts_of(node)) > 1
+    return parts_of(node)[:1] if node.type == "type_assertion" else parts_of(node)[1:]
+
+
+def _covers(old: set[tuple[str, str]], new: set[tuple[str, str]]) -> bool:
+    return all((directive, code) in old or (directive, "") in old for directive, code in new)
 
 
 def _places(noun: str, nodes: list[Node]) -> str:

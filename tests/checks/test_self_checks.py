@@ -31,6 +31,10 @@ def line(text):
     return {"farm.py": ("    return farm", f"    {text}\n    return farm")}
 
 
+def edited(path, old, new, expected):
+    return {path: f"{new}\n"}, expected, {"base": {path: f"{old}\n"}}
+
+
 test_leftovers = table(
     "leftovers",
     BASE,
@@ -55,6 +59,14 @@ test_leftovers = table(
         "cast": ({"a.ts": ("g(a)", "g(a as any)")}, "suppression_added note"),
         "as const": ({"a.ts": ("g(a)", "g([1] as const)")}, ""),
         "whole file": ({"a.ts": ("export", "// @ts-nocheck\nexport")}, "suppression_added confirm"),
+        "an edit within a cast": edited("b.ts", "g(f(1) as any)", "g(f(2) as any)", ""),
+        "another type": edited("b.ts", "g(a as A)", "g(a as any)", "suppression_added note"),
+        "a second cast": edited("b.ts", "g(a as any)", "g(a as any, b as any)", "suppression_added note"),
+        "within Python's cast": edited("b.py", "x = cast(int, 1)", "x = cast(int, 2)", ""),
+        "an ignore gains a reason": edited("b.py", "x = 1  # noqa: E1", "x = 2  # noqa: E1  # Why", ""),
+        "an ignore is narrowed": edited("b.py", "x = 1  # type: ignore", "x = 1  # type: ignore[misc]", ""),
+        "an ignore is widened": edited("b.py", "x = 1  # noqa: E1", "x = 1  # noqa", "suppression_added note"),
+        "from a line to the file": edited("b.py", "x = 1  # noqa", "# ruff: noqa", "suppression_added confirm"),
     },
 )
 
