@@ -70,10 +70,10 @@ def _added(evidence: Evidence, task: Task) -> list[Diagnostic]:
     if task.linter.needs_dependencies and evidence.installed and task.linter.ecosystem in evidence.altered.values():
         installed = [made for made in evidence.installed.values() if made and _has(made, task)]
         if not installed:
-            raise CannotRun("It needs the changed dependencies, and is not installed beside them.", "")
+            raise CannotRun("not installed beside the changed dependencies", "")
         on_change = installed[0]
     if not _has(on_change, task):
-        raise CannotRun("It is configured, but not installed.", "")
+        raise CannotRun("configured, but not installed", "")
     after = _diagnostics(evidence, task, on_change, "change")
     if not after:
         return []
@@ -111,7 +111,7 @@ def _diagnostics(evidence: Evidence, task: Task, toolchain: Toolchain, side: str
     run = earlier or _run(task, toolchain, evidence.base, snapshot, command, environment)
     evidence.cite(run, side, cached=bool(earlier))
     if run.problem:
-        raise CannotRun(f"It did not run on the {side}. {run.problem}", "")
+        raise CannotRun(f"did not run on the {side}: {run.problem}", "")
     return [Diagnostic(*row) for row in run.results["diagnostics"]]
 
 

@@ -123,7 +123,7 @@ def _note_skipped(claim: Claim[Verification], evidence: Evidence, titles: list[s
         why, advice = "The worker died on each attempt.", "See the server's log, and submit again."
         incomplete(evidence, "the change", why, advice, cause=VERIFIER)
     else:
-        why = "Not run until the blocks are mended or waived."
+        why = "not run until the blocks are mended or waived"
         rest = {"Tests": "other tests"} if evidence.tests.ran else {}
         evidence.not_verified += [Gap(f"the {rest.get(title, title.lower())}", why) for title in titles]
 

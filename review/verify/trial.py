@@ -7,6 +7,7 @@ from typing import NamedTuple
 from patchdiff.errors import Refusal
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.repositories import rescan
+from patchdiff.wording import counted
 from review.policy import policy_from
 from review.policy.verification import SuiteSetting
 from review.verify.jobs import Claim, queue_recording
@@ -66,8 +67,9 @@ def _verdict(tested: Tested) -> tuple[Status, str, str]:
         summary = f"The command exited with {run.exit_code}, and names no tests."
         return Status.FAILED if run.exit_code else Status.PASSED, summary, "Have it write JUnit XML to {junit}."
     count = Counter(result.outcome for result in (tested.results or {}).values())
-    labels = {PASSED: "passed", FAILED: "failed", SKIPPED: "skipped", UNCOLLECTED: "files could not be collected"}
-    summary = ", ".join(f"{count[outcome]} {label}" for outcome, label in labels.items() if count[outcome]) + "."
+    parts = [f"{count[outcome]} {outcome}" for outcome in (PASSED, FAILED, SKIPPED) if count[outcome]]
+    parts += [f"{counted(count[UNCOLLECTED], 'file')} could not be collected"] if count[UNCOLLECTED] else []
+    summary = ", ".join(parts) + "."
     if count[UNCOLLECTED]:
         return Status.INCOMPLETE, summary, CHECK_SETUP
     if count[FAILED]:

@@ -61,7 +61,7 @@ def test_a_moved_file_keeps_its_old_diagnostics_and_an_absent_linter_is_a_gap(pr
     made = project(files, test_command="true", variables={"PATH": "$PATH"})
     verdict = agent.open(made.name).verify(rename("a.py", "b.py"), create("a.ts", "export {};\n"))
     assert (verdict["status"], layers(verdict)["linters"]) == ("passed", "passed")
-    assert {"what": "tsc", "why": "It is configured, but not installed."} in verdict["not_verified"]
+    assert {"what": "tsc", "why": "configured, but not installed"} in verdict["not_verified"]
 
 
 def test_stale_generated_files_are_offered_as_a_transaction(project, agent):
