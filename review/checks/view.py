@@ -179,6 +179,11 @@ class FileChange:
     def removed(self) -> dict[int, str]:
         return {at + 1: self.old.lines[at] for span in self.differences for at in range(span.old_start, span.old_end)}
 
+    @cached_property
+    def touched(self) -> set[int]:
+        """The numbers of the `added` lines, and of each line that follows a deletion."""
+        return {*self.added, *(span.new_start + 1 for span in self.differences)}
+
     def new_line(self, old_line: int) -> int:
         """Where a line of the base is now, or what took its place."""
         line = old_line

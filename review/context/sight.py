@@ -21,7 +21,7 @@ from review.diff.align import readable_differences
 from review.impact import outermost
 from review.policy import Policy
 from review.rounds.comparison import FILES_READ_AT_ONCE, Comparison
-from review.verify.checks import with_view
+from review.verify.reading import with_view
 
 SEEN, UNSEEN, UNKNOWN = "seen", "unseen", "unknown"
 SECONDS = 6

@@ -20,7 +20,7 @@ from review.context.sheet import Sheet
 from review.context.sources import Sources
 from review.impact import outermost
 from review.policy import Policy
-from review.verify.checks import with_view
+from review.verify.reading import with_view
 
 DEFAULT_BUDGET = 30_000
 FOCUS = 12

@@ -18,8 +18,8 @@ from review.checks import formatting, scope
 from review.checks.view import ChangeView
 from review.plans.versions import declared_plan
 from review.policy import policy_from
-from review.verify.checks import with_view
 from review.verify.models import Finding
+from review.verify.reading import with_view
 
 
 class Fix(NamedTuple):

@@ -14,7 +14,7 @@ from review.impact import Caller, Changed, reach_of
 from review.pages.names import scope_of, snapshot_of
 from review.pages.shown import Shown, file_key
 from review.policy import Policy
-from review.verify.checks import with_view
+from review.verify.reading import with_view
 
 SECONDS = 6
 MAX_DRAWN_SYMBOLS = 8

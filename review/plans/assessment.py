@@ -25,7 +25,7 @@ from review.plans.risk import LEVELS, Risk, unknown_risk
 from review.plans.tags import tags_in
 from review.plans.versions import declared_plan
 from review.policy import Policy, policy_from
-from review.verify.checks import with_view
+from review.verify.reading import with_view
 
 logger = logging.getLogger(__name__)
 MAX_DRAFTS_REMEMBERED = 16

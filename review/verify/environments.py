@@ -13,9 +13,9 @@ from review.checks.dependencies import dependency_findings
 from review.checks.manifests import GO, NODE, PYTHON, manifest_kind
 from review.policy.verification import SuiteSetting
 from review.verify.attribution import incomplete
-from review.verify.checks import with_view
 from review.verify.choice import choose_suites
 from review.verify.evidence import Evidence
+from review.verify.reading import with_view
 from review.verify.results import short
 from review.verify.sandbox.built import built
 from review.verify.sandbox.workspace import CannotRun

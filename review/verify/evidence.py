@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from patchdiff.edits.lines import differences
-from patchdiff.ledger.blobs import read_blob
+from index.store.view import index_of
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.overlays import ChangedFile, entries_after
 from review.changes.models import Revision
@@ -17,6 +16,7 @@ from review.policy import Policy, policy_from
 from review.verify.attribution import INCOMPLETE, Tests, incomplete
 from review.verify.manifests import altered_manifests
 from review.verify.models import Run, Status
+from review.verify.reading import file_change
 from review.verify.results import Results
 from review.verify.sandbox.workspace import Clock
 from review.verify.toolchain import Toolchain, prepare_toolchain
@@ -97,11 +97,7 @@ class Evidence(Report):
     def changed_lines(self, path: str) -> set[int]:
         """The lines that the change wrote in `path`. A deletion counts for the line that follows it."""
         file = next((file for file in self.files if file.path == path and file.after), None)
-        if file is None:
-            return set()
-        sides = (read_blob(entry.blob, path).split(b"\n") if entry else [] for entry in (file.before, file.after))
-        spans = differences(*sides)
-        return {line + 1 for span in spans for line in range(span.new_start, max(span.new_end, span.new_start + 1))}
+        return file_change(index_of(self.base), index_of(self.snapshot), file).touched if file else set()
 
     def cite(self, run: Run, side: str, *, cached: bool = False) -> Run:
         """List a run among the evidence."""

@@ -39,6 +39,7 @@ def test_changed_definitions_ignore_layout():
     assert changed == [("Farm", True, True), ("Farm.reap", False, True), ("Farm.sow", True, False)]
     [file] = view.files
     assert list(file.added) == [3, 5]
+    assert view_of({"a.txt": "a\nb\nc\n"}, {"a.txt": b"a\r\nc\r\n"}).files[0].touched == {2}
     assert file.new.definitions[file.new.definition_at(3)].qualified == "Farm.dig"
 
 

@@ -12,9 +12,9 @@ from index.queries.tests import ReachingTest, calling_tests
 from index.resolve.model import Symbol
 from index.store.view import index_of
 from review.checks.view import ChangeView, FileChange, Version
-from review.verify.checks import with_view
 from review.verify.evidence import Evidence
 from review.verify.models import Verification
+from review.verify.reading import with_view
 from review.verify.selection import picks as ranks
 from review.verify.selection.graphs import index_with_graph
 from review.verify.selection.known import Known, recordings, unit_of
