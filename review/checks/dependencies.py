@@ -18,11 +18,23 @@ DEPENDENCY = Kind(
     "Dependencies change. It says if the lock file is missing, what else that moves, and if logic changes too.",
     "Check each package's name and version. Once confirmed, the policy's install command downloads and runs its code.",
 )
+CONFIRMED = Kind(
+    DEPENDENCY.code,
+    "note",
+    "The same, where a person confirmed exactly these manifests on an earlier revision.",
+    "Nothing to do.",
+)
 
 
-@rule("dependencies", DEPENDENCY)
+@rule("dependencies", DEPENDENCY, CONFIRMED)
 def dependencies(change: ChangeView) -> Results:
-    return dependency_findings(change)
+    for found in dependency_findings(change):
+        if person := change.confirmed.get(found.key):
+            headline, newline, rest = found.message.partition("\n")
+            message = f"{headline} {person} confirmed this on an earlier revision.{newline}{rest}"
+            yield CONFIRMED.found(message, found.path, subject=found.subject, **found.details)
+        else:
+            yield found
 
 
 def dependency_findings(change: ChangeView) -> list[Found]:

@@ -232,6 +232,8 @@ class ChangeView:
     plan: Plan | None = None
     # What people have answered about references, by the key of the question.
     answers: Mapping[str, Any] = field(default_factory=dict)
+    # Who confirmed dependencies on an earlier revision, by the key of the finding.
+    confirmed: Mapping[str, str] = field(default_factory=dict)
     # The capabilities that transactions named for lines which are still there.
     tagged: Collection[str] = ()
     # The files of `after` that mention each name, where that is known without reading them.

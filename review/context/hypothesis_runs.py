@@ -11,6 +11,7 @@ from review.changes.revisions import files_of
 from review.changes.states import locked, note
 from review.context.models import Hypothesis, Result
 from review.decisions.gate import waived_keys
+from review.verify.confirmations import confirmed_dependencies
 from review.verify.environments import run_dependencies_layer
 from review.verify.evidence import Evidence
 from review.verify.jobs import Claim
@@ -39,6 +40,7 @@ def run_hypothesis(claim: Claim[Hypothesis]) -> None:
         snapshot=revision.snapshot,
         files=files_of(revision),
         waived=waived_keys(revision),
+        confirmed=confirmed_dependencies(revision.change),
         clock=Clock(claim.lost),
     )
     evidence.begin("tests", evidence.policy.tests_seconds)

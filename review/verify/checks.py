@@ -22,6 +22,7 @@ from review.plans.versions import declared_plan
 from review.policy import policy_from
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER
+from review.verify.confirmations import confirmed_dependencies
 from review.verify.evidence import Evidence
 from review.verify.reading import with_view
 
@@ -43,6 +44,7 @@ def check_state(
     snapshot: str,
     files: list[ChangedFile],
     plan: Plan | None,
+    confirmed: dict[str, str],
     deadline: float,
     work: Callable[[ChangeView], Checked] = check,
 ) -> Checked:
@@ -50,7 +52,9 @@ def check_state(
     tagged = {tag for file in tags for tag in (*file.written.values(), *file.removed.values(), file.last) if tag}
     policy = policy_from(change.repository.policy)
     answers = answers_of(change.repository)
-    return with_view(work, base, snapshot, files, policy, plan, deadline, tagged=tagged, answers=answers)
+    return with_view(
+        work, base, snapshot, files, policy, plan, deadline, tagged=tagged, answers=answers, confirmed=confirmed
+    )
 
 
 def check_draft(change: Change) -> Checked:
@@ -58,7 +62,7 @@ def check_draft(change: Change) -> Checked:
     with locked(change):
         base, snapshot, files = change.overlay.base, freeze(change.overlay), changed_files(change.overlay)
     deadline = time.monotonic() + policy_from(change.repository.policy).checks_seconds * budgets_for(files)
-    return check_state(change, base, snapshot, files, declared_plan(change), deadline)
+    return check_state(change, base, snapshot, files, declared_plan(change), confirmed_dependencies(change), deadline)
 
 
 def _check_and_queue(revision: Revision, view: ChangeView) -> Checked:
@@ -70,7 +74,8 @@ def _check_and_queue(revision: Revision, view: ChangeView) -> Checked:
 def run_checks(evidence: Evidence) -> str:
     revision = evidence.revision
     assert revision
-    state = (evidence.base, evidence.snapshot, evidence.files, declared_plan(revision))
+    earlier = {key: person for key, person in evidence.confirmed.items() if key not in evidence.waived}
+    state = (evidence.base, evidence.snapshot, evidence.files, declared_plan(revision), earlier)
     checked = check_state(revision.change, *state, evidence.clock.deadline, partial(_check_and_queue, revision))
     evidence.findings += checked.findings
     evidence.not_verified += checked.not_verified

@@ -13,6 +13,7 @@ from review.checks.finding import Found
 from review.decisions.gate import waived_keys
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER, overall_cause
+from review.verify.confirmations import confirmed_dependencies
 from review.verify.environments import run_dependencies_layer
 from review.verify.evidence import Evidence
 from review.verify.jobs import Claim, queue_draft_run
@@ -37,13 +38,15 @@ def request_draft_run(change: Change, tests: Sequence[str] | None) -> DraftRun:
 
 def run_draft(claim: Claim[DraftRun]) -> None:
     claim.take_slot()
-    job = claim.job
+    job, confirmed = claim.job, confirmed_dependencies(claim.job.change)
     evidence = Evidence(
         repository=job.change.repository,
         base=job.base,
         snapshot=job.snapshot,
         files=files_from(job.files),
-        waived=waived_keys(job.change.revision) if job.change.revision else set(),
+        # No one has seen a draft's code, so it starts no install.
+        waived=waived_keys(job.change.revision) - confirmed.keys() if job.change.revision else set(),
+        confirmed=confirmed,
         clock=Clock(claim.lost),
         say=lambda step: claim.update(step=step),
     )

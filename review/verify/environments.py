@@ -10,6 +10,7 @@ from patchdiff.canonical import digest_of
 from patchdiff.ledger.snapshots import manifest
 from patchdiff.wording import counted
 from review.checks.dependencies import dependency_findings
+from review.checks.finding import Found
 from review.checks.manifests import GO, NODE, PYTHON, manifest_kind
 from review.policy.verification import SuiteSetting
 from review.verify.attribution import incomplete
@@ -36,11 +37,14 @@ done
 """
 
 
+class Unconfirmed(Exception):
+    """An install runs the change's own code with the network, so it waits for a person who has seen that code."""
+
+
 def run_dependencies_layer(evidence: Evidence) -> str:
     due = with_view(dependency_findings, evidence.base, evidence.snapshot, evidence.files, evidence.policy)
     findings = {path: found for found in due for path in found.details["paths"]}
-    # The checks have reported them already, unless this is a run of tests on a draft.
-    evidence.findings += [found for found in due if all(found.key != known.key for known in evidence.findings)]
+    _report(evidence, [found for found in due if found.key not in evidence.confirmed])
     for setting in choose_suites(evidence):
         if not (paths := [path for path in evidence.altered if _concerns(evidence, setting, path)]):
             continue
@@ -53,17 +57,28 @@ def run_dependencies_layer(evidence: Evidence) -> str:
             why = f"{some(paths)} changed, and the policy has no install command."
             advice = "A lead can run `patchdiff repo set NAME --install-command CMD`, and repeat the verification."
             incomplete(evidence, what, why, advice)
-        elif awaited := [findings[path].key for path in paths if findings[path].key not in evidence.waived]:
-            evidence.awaited += awaited
+            continue
+        unwaived = [findings[path] for path in paths if findings[path].key not in evidence.waived]
+        try:
+            if any(found.key not in evidence.confirmed for found in unwaived):
+                raise Unconfirmed
+            evidence.installed[setting.name] = _environment(evidence, setting, command, may_install=not unwaived)
+        except Unconfirmed:
+            _report(evidence, unwaived)
+            evidence.awaited += [found.key for found in unwaived]
             why = "An approval confirms them: they are then installed, and the tests run before any publication."
             incomplete(evidence, f"{what}, until they are confirmed", why, "Confirm the dependencies.")
-        else:
-            try:
-                evidence.installed[setting.name] = _environment(evidence, setting, command)
-            except CannotRun as obstacle:
-                incomplete(evidence, what, obstacle.message, obstacle.next_action)
+        except CannotRun as obstacle:
+            incomplete(evidence, what, obstacle.message, obstacle.next_action)
     is_installed = evidence.installed and all(evidence.installed.values())
     return f"{counted(len(findings), 'manifest')} changed" + (", and installed apart" if is_installed else "")
+
+
+def _report(evidence: Evidence, findings: list[Found]) -> None:
+    """Those that the checks have not reported, as for a run of tests on a draft."""
+    for found in findings:
+        if all(found.key != known.key for known in evidence.findings):
+            evidence.findings.append(found)
 
 
 def _concerns(evidence: Evidence, setting: SuiteSetting, path: str) -> bool:
@@ -74,7 +89,7 @@ def _concerns(evidence: Evidence, setting: SuiteSetting, path: str) -> bool:
     return is_inside or path.rpartition("/")[0] in folders_above(setting.folder)
 
 
-def _environment(evidence: Evidence, setting: SuiteSetting, command: str) -> Toolchain:
+def _environment(evidence: Evidence, setting: SuiteSetting, command: str, *, may_install: bool) -> Toolchain:
     own = evidence.toolchain(setting.python)
     given, ecosystem = own.surroundings, ECOSYSTEMS.get(runner_of(setting, evidence.base).name)
     ecosystems = {ecosystem} if ecosystem else set(evidence.altered.values())
@@ -97,6 +112,8 @@ def _environment(evidence: Evidence, setting: SuiteSetting, command: str) -> Too
         )
 
     def install(folder: Path) -> None:
+        if not may_install:
+            raise Unconfirmed
         evidence.say(f"Installing the dependencies of {setting.name}")
         online = variables(folder) | {"ENVIRONMENT": str(folder), "GOPROXY": given.policy.variables.get("GOPROXY", "")}
         trusted = {

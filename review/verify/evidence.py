@@ -47,6 +47,8 @@ class Evidence(Report):
     revision: Revision | None = None
     # The keys of the findings that a person has accepted.
     waived: set[str] = field(default_factory=set)
+    # Who confirmed dependencies on any revision, by the finding's key. Unless waived too, they are not installed anew.
+    confirmed: dict[str, str] = field(default_factory=dict)
     # Use no earlier run.
     fresh: bool = False
     clock: Clock = field(default_factory=Clock)

@@ -23,6 +23,7 @@ from review.plans.demands import demands_at
 from review.publish.turns import holds
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER, overall_cause
+from review.verify.confirmations import confirmed_dependencies
 from review.verify.evidence import Evidence
 from review.verify.jobs import Claim
 from review.verify.layers import LAYERS, Layer
@@ -43,6 +44,7 @@ def run_verification(claim: Claim[Verification]) -> None:
         files=files_of(revision),
         revision=revision,
         waived=waived_keys(revision),
+        confirmed=confirmed_dependencies(revision.change),
         fresh=claim.job.fresh,
         clock=Clock(claim.lost),
         say=lambda step: claim.update(step=step),

@@ -83,6 +83,13 @@ def test_new_dependencies_are_installed_apart_once_a_person_confirms_them(projec
         assert (verdict["status"], verdict["tests"]["added"]) == ("passed", ["test_new.T.test_it"]), verdict
         assert [run["side"] for run in verdict["runs"]] == [*installs, "base", "change"]
         assert change.state == "approved"
+    verdict = change.verify(create("a.txt", "a"))
+    assert (verdict["status"], codes(verdict, "confirm"), verdict["tests"]["ran"]) == ("passed", [], 2)
+    assert "reviewer confirmed this on an earlier revision" in finding(verdict, "dependency_change")["message"]
+    # Another manifest makes another environment, whose install would run code that no one has seen.
+    verdict = change.verify(create("setup.py", "print('Installed')\n"))
+    assert (verdict["status"], verdict["runs"]) == ("incomplete", [])
+    assert "dependency_change" in codes(verdict, "confirm")
 
 
 def test_new_node_modules_stand_in_for_the_old(project, agent, reviewer):
