@@ -2,13 +2,15 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import IO, Any, Generic, TypeVar
 
+import psutil
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db.models import DateTimeField, F, Func, Q, QuerySet
 from django.db.models.functions import Now
 
 from patchdiff.celery import ring
@@ -74,10 +76,20 @@ def resend_lost() -> None:
             silent = model._default_manager.filter(status__in=PENDING, heard_at__lt=Now() - SILENCE)
             silent = silent.exclude(step=WAITING)
             lost = list(silent.select_for_update(skip_locked=True).values_list("pk", flat=True))
+            if lost and model is Verification:
+                _count_outage(lost)
             model._default_manager.filter(pk__in=lost).update(status=Status.QUEUED, step="", heard_at=Now())
             for number in lost:
                 ring(model.task, number)
     _ring_for_waiting()
+
+
+def _count_outage(lost: list[int]) -> None:
+    """For the verifications that were running when the database or this worker last went down."""
+    database_start = Func(function="pg_postmaster_start_time", output_field=DateTimeField())
+    worker_start = Now() - timedelta(seconds=time.time() - psutil.Process().create_time())
+    cut_short = Q(heard_at__lt=database_start) | Q(heard_at__lt=worker_start)
+    Verification.objects.filter(cut_short, pk__in=lost, status=Status.RUNNING).update(outages=F("outages") + 1)
 
 
 def _ring_for_waiting() -> None:
@@ -107,7 +119,7 @@ class Claim(Generic[J]):
 
     @property
     def is_hopeless(self) -> bool:
-        return self.job.attempt > MAX_ATTEMPTS
+        return self.job.own_attempts > MAX_ATTEMPTS
 
     def update(self, **values: Any) -> bool:
         mine = type(self.job)._default_manager.filter(pk=self.job.pk, status=Status.RUNNING, attempt=self.job.attempt)
@@ -156,6 +168,6 @@ def _beat(claim: Claim[Any], done: threading.Event) -> None:
     while not done.wait(BEAT_SECONDS):
         try:
             claim.update()
-        except DatabaseError:
+        except (DatabaseError, InterfaceError):
             connection.close()
     connection.close()

@@ -19,6 +19,8 @@ class Status(models.TextChoices):
 
 
 PENDING = (Status.QUEUED, Status.RUNNING)
+# Even these are limited, since a job can use up the memory of the whole machine.
+MAX_OUTAGES = 20
 
 
 class Job(models.Model):
@@ -42,6 +44,11 @@ class Job(models.Model):
     @property
     def is_pending(self) -> bool:
         return self.status in PENDING
+
+    @property
+    def own_attempts(self) -> int:
+        """Those whose end the job itself may have brought about."""
+        return self.attempt
 
 
 class Run(models.Model):
@@ -107,6 +114,8 @@ class Verification(Job):
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="verifications")
     # A repeat that was asked for, which uses no earlier run.
     fresh = models.BooleanField(default=False)
+    # The attempts that a restart of the database or the worker cut short.
+    outages = models.IntegerField(db_default=0)
     # Each layer's name, title, status, seconds, budget and summary.
     layers = JSONText(default=list)
     # As `Evidence.cite` lists them.
@@ -126,6 +135,10 @@ class Verification(Job):
     sandbox_off = models.BooleanField(default=False)
     network_on = models.BooleanField(default=False)
     not_verified = JSONText(default=list)
+
+    @property
+    def own_attempts(self) -> int:
+        return self.attempt - min(self.outages, MAX_OUTAGES)
 
     @property
     def shown_layers(self) -> list[dict[str, Any]]:

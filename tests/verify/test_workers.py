@@ -13,7 +13,7 @@ from patchdiff.celery import ring
 from patchdiff.home import socket_folder
 from patchdiff.server.programs import find_program
 from review.changes.models import Change
-from review.verify.jobs import WAITING
+from review.verify.jobs import MAX_ATTEMPTS, WAITING
 from review.verify.models import Verification
 from tests.support.api import Api, create, modify
 from tests.support.checkouts import make_checkout
@@ -33,6 +33,17 @@ def test_a_lost_message_is_sent_again_and_a_repeated_one_does_nothing(project, a
     assert change.verdict()["status"] == "passed"
     assert agent.open(revision.change.repository.name).verify(create("c.txt", "c"))["status"] == "passed"
     assert Verification.objects.get(pk=unsent.pk).attempt == 1
+
+
+def test_an_attempt_that_a_restart_cut_short_does_not_count(project, agent):
+    change = agent.open(project({"a.txt": "a"}, test_command="true").name)
+    change.verify(create("b.txt", "b"))
+    Change.objects.filter(pk=change.id).update(state="verifying")
+    before_the_start = {"status": "running", "attempt": MAX_ATTEMPTS, "heard_at": Now() - timedelta(days=1)}
+    last = Verification.objects.create(revision=Change.objects.get(pk=change.id).revision, **before_the_start)
+    assert change.verdict()["status"] == "passed"
+    last.refresh_from_db()
+    assert (last.attempt, last.outages) == (MAX_ATTEMPTS + 1, 1)
 
 
 @pytest.fixture
