@@ -8,6 +8,8 @@ from review.checks.finding import Found, Gap, Severity
 from review.checks.view import ChangeView, FileChange
 
 Results = Iterable[Found | Gap]
+# In a larger change, each rule parses the files that it needs by itself.
+MAX_FILES_KEPT_PARSED = 100
 
 
 class Kind(NamedTuple):
@@ -45,5 +47,11 @@ def rule(what: str, *kinds: Kind) -> Callable[[Callable[[ChangeView], Results]],
 def file_rule(what: str, *kinds: Kind) -> Callable[[Callable[[ChangeView, FileChange], Results]], Rule]:
     """For a rule that judges each changed file by itself."""
     return lambda check: Rule(
-        what, kinds, lambda change: [(file.path, partial(check, change, file)) for file in change.files]
+        what, kinds, lambda change: [(file.path, partial(_on_file, check, change, file)) for file in change.files]
     )
+
+
+def _on_file(check: Callable[[ChangeView, FileChange], Results], change: ChangeView, file: FileChange) -> Results:
+    yield from check(change, file)
+    if len(change.files) > MAX_FILES_KEPT_PARSED:
+        file.forget_trees()

@@ -1,4 +1,4 @@
-"""A change as the rules read it. Nothing is computed before a rule asks, and nothing twice."""
+"""A change as the rules read it. Nothing is computed before a rule asks, and only a syntax tree ever twice."""
 
 import math
 import time
@@ -84,7 +84,7 @@ class Version:
     def language(self) -> str | None:
         return language_of(self.path)
 
-    @cached_property
+    @property
     def root(self) -> Node | None:
         """The syntax tree of `text`, if there is a grammar for it. Raises `ParseTimeout`."""
         if self.language and self._parsed is None:
@@ -95,6 +95,11 @@ class Version:
     def _parsed(self) -> Node | None:
         tree = parse(self.language, self.text.encode(errors="replace")) if self.language else None
         return tree and tree.root_node
+
+    def forget_tree(self) -> None:
+        """It takes some forty times the memory of its text. A parse that ran out of time is not tried again."""
+        if vars(self).get("_parsed"):
+            del self._parsed
 
     def nodes(self, *types: str) -> list[Node]:
         return nodes_of(self.language, self.root, frozenset(types)) if self.language and self.root else []
@@ -183,6 +188,10 @@ class FileChange:
     def touched(self) -> set[int]:
         """The numbers of the `added` lines, and of each line that follows a deletion."""
         return {*self.added, *(span.new_start + 1 for span in self.differences)}
+
+    def forget_trees(self) -> None:
+        self.old.forget_tree()
+        self.new.forget_tree()
 
     def new_line(self, old_line: int) -> int:
         """Where a line of the base is now, or what took its place."""

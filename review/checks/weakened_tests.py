@@ -60,6 +60,7 @@ class Pair(NamedTuple):
 
 
 class Pairing(NamedTuple):
+    # The tests that are gone, or whose assertions or standing differ.
     pairs: list[Pair]
     # What the base did not have.
     fresh: list[Case]
@@ -70,14 +71,27 @@ def pairing(change: ChangeView) -> Pairing:
     pairs, lost, fresh = [], [], []
     for file in change.in_time(change.files):
         old, new = cases_in(file.old), cases_in(file.new)
-        pairs += [Pair(file, case, new[name]) for name, case in old.items() if name in new]
+        pairs += [
+            Pair(file, case, new[name])
+            for name, case in old.items()
+            if name in new and _differ(change, case, new[name])
+        ]
         lost += [(file, case) for name, case in old.items() if name not in new and case.is_test]
         fresh += [case for name, case in new.items() if name not in old]
+        # A case that is kept holds its own tree.
+        file.forget_trees()
     for file, case in change.in_time(lost):
         heir = _heir(case, fresh)
         pairs.append(Pair(file, case, heir))
         fresh = [other for other in fresh if other is not heir]
     return Pairing(pairs, fresh)
+
+
+def _differ(change: ChangeView, old: Case, new: Case) -> bool:
+    is_edited = old.text != new.text
+    return bool(
+        _how_disabled(old, new) or (is_edited and (_unmatched(change, old, new) or _unmatched(change, new, old)))
+    )
 
 
 def _heir(lost: Case, fresh: list[Case]) -> Case | None:
@@ -158,6 +172,10 @@ def _how_switched_off(file: FileChange, old: Case, new: Case | None, is_kept: Ca
         if any(title in line and line.lstrip().startswith(("#", "//")) for line in file.added.values()):
             return "is commented out"
         return "is no longer collected" if title and title in file.new.text else "is deleted"
+    return _how_disabled(old, new)
+
+
+def _how_disabled(old: Case, new: Case) -> str:
     if old.is_test and (not new.is_test or new.standing < old.standing):
         return f"is no longer collected, as {quoted(new.name)} in {new.path}"
     if old.is_test and (marks := _added_marks(old.marks, new.marks)):

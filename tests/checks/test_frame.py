@@ -1,6 +1,8 @@
 from review.checks.plan import Action
-from review.checks.rule import Kind, file_rule, rule
+from review.checks.registry import RULES
+from review.checks.rule import MAX_FILES_KEPT_PARSED, Kind, file_rule, rule
 from review.checks.run import run_rules
+from review.checks.weakened_tests import pairing
 from tests.support.checking import Moved, table, view_of
 
 BASE = """
@@ -57,6 +59,14 @@ def test_each_rule_that_has_no_time_left_is_named():
     rules = [rule(what, SEEN)(lambda change: [SEEN.found("")]) for what in ("one", "two")]
     checked = run_rules(view_of(BASE, {}, deadline=0), rules)
     assert ([gap.what for gap in checked.unfinished], checked.findings) == (["one", "two"], [])
+
+
+def test_a_large_change_does_not_keep_its_syntax_trees():
+    files = {f"test_{n}.py": "def test_it():\n    assert 1\n" for n in range(MAX_FILES_KEPT_PARSED + 1)}
+    view = view_of(files, dict.fromkeys(files, ("1", "1  # noqa")) | {"test_0.py": ("1", "2")})
+    assert [found.path for found in run_rules(view, RULES).findings if found.severity == "block"] == ["test_0.py"]
+    assert [pair.old.path for pair in pairing(view).pairs] == ["test_0.py"]
+    assert not any("_parsed" in vars(side) for file in view.files for side in (file.old, file.new))
 
 
 def test_what_an_action_covers():
