@@ -6,7 +6,7 @@ from http.client import HTTPConnection
 
 import httpx
 
-from patchdiff.limits import MAX_REQUEST_BYTES
+from patchdiff.limits import MAX_REQUEST_BYTES, MIB
 from tests.bad_input.test_hostile_values import DEEP, NUL, SURROGATE, report, spoiled
 from tests.support.api import create, refusal
 
@@ -91,3 +91,22 @@ def test_a_huge_body_is_refused_before_it_is_sent(server):
             connection.request("POST", path, headers={"Content-Length": str(MAX_REQUEST_BYTES + 1)})
             answer = connection.getresponse()
             assert (answer.status, json.load(answer)["error"]["code"]) == (413, "request_too_large")
+
+
+def test_a_huge_body_of_unknown_length_is_refused_before_it_ends(server, agent):
+    headers = {"Authorization": f"Bearer {agent.token}", "Transfer-Encoding": "chunked"}
+    headers |= {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    chunk = b"%x\r\n%b\r\n" % (MIB, b" " * MIB)
+    for path in ("/api/v1/purges", "/mcp"):
+        with closing(HTTPConnection(server.url.removeprefix("http://"), timeout=60)) as connection:
+            connection.request("POST", path, headers=headers)
+            # The chunk that would end the body is never sent.
+            for _ in range(MAX_REQUEST_BYTES // MIB + 1):
+                connection.send(chunk)
+            answer = connection.getresponse()
+            assert (answer.status, json.load(answer)["error"]["code"]) == (413, "request_too_large")
+
+
+def test_a_body_of_unknown_length_is_read(ground, lead):
+    answer = lead.http.post("/repos/anvil/changes", content=iter([b'{"title": ', b'"In pieces"}']))
+    assert answer.json().get("title") == "In pieces", answer.text
