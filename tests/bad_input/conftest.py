@@ -15,7 +15,7 @@ from patchdiff.trail.chain import OPERATOR
 from tests.support.api import Api, check_against_schema, create, schema_of
 from tests.team.test_every_route import content_of, furnish, visitor
 
-# These take an address, a remote, a command or a policy, or run code. No generated value is ever sent to them.
+# These take an address, a remote, a command or a policy, or run code. Only tests that make each safe send to them.
 OUTWARD = re.compile(
     r"(POST|PUT|PATCH|DELETE) .*(webhooks|deliveries|endpoints|/tasks?\b|/loop/|pull-request|/push|/publish|mailbox"
     r"|policy|trial|test-runs|hypotheses|/fix|/audit/)"
