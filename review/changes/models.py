@@ -40,7 +40,10 @@ class Change(models.Model):
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
-        indexes = [models.Index(fields=["state", "-updated_at"], name="change_by_state")]
+        indexes = [
+            models.Index(fields=["state", "-updated_at"], name="change_by_state"),
+            models.Index(fields=["created_at"], name="change_by_time"),
+        ]
 
     def get_absolute_url(self) -> str:
         return f"/changes/{self.pk}"

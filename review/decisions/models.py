@@ -22,6 +22,9 @@ class Review(models.Model):
     message = models.TextField(default="")
     created_at = models.DateTimeField(auto_now_add=True)
 
+    class Meta:
+        indexes = [models.Index(fields=["created_at"], name="review_by_time")]
+
 
 class Waiver(models.Model):
     """A person accepted a finding. It holds for the finding's key throughout the revision; the review says why."""

@@ -102,6 +102,9 @@ def test_the_pages_count_what_happened(project, agent, lead, server, lead_page):
         "dropped": 0,
     }
     assert measures.review_times(window)[0].cases == 4
+    by_code, by_person = measures.waivers(window)
+    assert by_person == [("lead", "confirm", sum(bar.number for bar in by_code))]
+    assert (by_code[0].name, "confirm", 3) in measures.findings_by_kind(window)
 
     lead_page.goto(f"{server.url}/audit/charts?repo={made.name}")
     expect(lead_page.locator("#agents")).to_contain_text("50.0%")
