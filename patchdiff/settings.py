@@ -73,7 +73,6 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
     # Last and synchronous, so that Django runs the whole chain in one thread instead of hopping for each layer.
     "patchdiff.web.middleware.BrowserGuards",
 ]

@@ -3,3 +3,7 @@
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def words(code: str) -> str:
+    return code.replace("_", " ")

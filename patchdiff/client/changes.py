@@ -8,11 +8,12 @@ import click
 
 from patchdiff.client.checkout import find_repository
 from patchdiff.client.connection import Connection, connect
-from patchdiff.client.output import EXIT_CODES, indented, reports, say, say_json, verification_text, words
+from patchdiff.client.output import EXIT_CODES, indented, reports, say, say_json, verification_text
 from patchdiff.client.submit import notices, wait_for_verdict
 from patchdiff.client.wait import thread_lines
 from patchdiff.errors import NotFound
 from patchdiff.git import top_folder
+from patchdiff.wording import words
 
 OUTCOMES = {
     "draft": "queued",

@@ -3,8 +3,9 @@
 import click
 
 from patchdiff.client.connection import connect
-from patchdiff.client.output import reports, say, say_json, words
+from patchdiff.client.output import reports, say, say_json
 from patchdiff.errors import Conflict
+from patchdiff.wording import words
 
 
 @click.command()

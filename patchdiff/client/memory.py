@@ -7,10 +7,11 @@ import click
 
 from patchdiff.client.checkout import find_repository
 from patchdiff.client.connection import connect
-from patchdiff.client.output import reports, say, say_json, words
+from patchdiff.client.output import reports, say, say_json
 from patchdiff.client.plan import standing
 from patchdiff.client.submit import notices
 from patchdiff.git import top_folder
+from patchdiff.wording import words
 
 
 @click.command()

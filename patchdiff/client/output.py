@@ -22,10 +22,6 @@ def say(text: str, *, err: bool = False) -> None:
     click.echo(CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text), err=err)
 
 
-def words(name: str) -> str:
-    return name.replace("_", " ")
-
-
 def place_of(row: dict[str, Any]) -> str:
     return ":".join(str(part) for part in (row.get("path"), row.get("line")) if part)
 

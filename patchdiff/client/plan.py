@@ -8,9 +8,10 @@ import yaml
 
 from patchdiff.client.checkout import find_repository
 from patchdiff.client.connection import connect
-from patchdiff.client.output import reports, say, say_json, words
+from patchdiff.client.output import reports, say, say_json
 from patchdiff.client.submit import notices, plan_from
 from patchdiff.git import top_folder
+from patchdiff.wording import words
 
 PARTS = ("capabilities", "actions", "not_doing", "migration_note")
 

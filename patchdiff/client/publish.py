@@ -9,8 +9,9 @@ from typing import Any
 import click
 
 from patchdiff.client.connection import Connection, connect
-from patchdiff.client.output import EXIT_CODES, reports, say, say_json, verification_text, words
+from patchdiff.client.output import EXIT_CODES, reports, say, say_json, verification_text
 from patchdiff.errors import Refusal
+from patchdiff.wording import words
 
 POLL_SECONDS = 0.3
 

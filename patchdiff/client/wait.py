@@ -9,7 +9,8 @@ import click
 
 from patchdiff.client.connection import Connection, connect
 from patchdiff.client.context import hypothesis_lines
-from patchdiff.client.output import EXIT_CODES, indented, reports, say, say_json, verification_text, words
+from patchdiff.client.output import EXIT_CODES, indented, reports, say, say_json, verification_text
+from patchdiff.wording import words
 
 LONGEST_POLL = 60
 

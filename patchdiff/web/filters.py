@@ -8,15 +8,11 @@ from django.utils.safestring import SafeString, mark_safe
 
 from patchdiff.credentials import redacted
 from patchdiff.syntax.markup import MAX_SHOWN_CHARACTERS, text_html
-from patchdiff.wording import counted
+from patchdiff.wording import counted, words
 
 register = template.Library()
 register.filter(counted)
-
-
-@register.filter
-def words(code: str) -> str:
-    return code.replace("_", " ")
+register.filter(words)
 
 
 @register.filter

@@ -15,6 +15,9 @@ from patchdiff.canonical import storable
 
 T = TypeVar("T")
 POLL_SECONDS = 0.1
+MAX_WAIT_SECONDS = 60
+# The largest key that PostgreSQL holds.
+MAX_ID = 2**63 - 1
 
 
 class Shape(serializers.Serializer[Any]):
@@ -68,7 +71,7 @@ def page_of(request: Request, rows: Sequence[T] | QuerySet[Any, T], describe: Ca
 
 
 def wait_until(happened: Callable[[], bool], seconds: float) -> None:
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + min(seconds, MAX_WAIT_SECONDS)
     while time.monotonic() < deadline and not happened():
         # Give the connection back, or a few dozen waiting agents would empty the pool.
         connection.close()

@@ -136,6 +136,10 @@ class Event(Shape):
     hash = serializers.CharField()
 
 
+def blockers_json(change: models.Change) -> list[dict[str, Any]]:
+    return [blocker._asdict() for blocker in blockers(change)]
+
+
 def summary_json(request: Request, change: models.Change) -> dict[str, Any]:
     return {
         "id": change.pk,
@@ -170,7 +174,7 @@ def change_json(request: Request, change: models.Change) -> dict[str, Any]:
             }
             for file in changed_files(change.overlay)
         ],
-        "blockers": [blocker._asdict() for blocker in blockers(change)],
+        "blockers": blockers_json(change),
         "overlaps": [
             {"change": one.other.pk, "symbol": one.label, "how": one.theirs.how}
             | ({"shared_files": one.shared_files} if one.shared_files else {})

@@ -9,8 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from patchdiff.accounts.authentication import actor_of
-from patchdiff.web.rest import Shape, StrictShape, read
-from review.api.transactions import MAX_ID, Accepted, targets_json
+from patchdiff.web.rest import MAX_ID, Shape, StrictShape, read
+from review.api.transactions import Accepted, accepted_response
 from review.api.verification import Found, Gap
 from review.changes.queries import change_numbered
 from review.fixes.actions import FIXES, apply_fix
@@ -48,6 +48,4 @@ def show_checks(request: Request, id: int) -> Response:
 def create_fix(request: Request, id: int) -> Response:
     """Have the server mend a finding, by a transaction of its own."""
     actor = actor_of(request)
-    logged = apply_fix(actor, change_numbered(actor, id), **read(NewFix, request.data))
-    answer = {"pdcp_log_id": logged.entry.pk, "files": targets_json(logged.targets), "warnings": logged.warnings}
-    return Response(answer | {"deduplicated": False}, status=201)
+    return accepted_response(apply_fix(actor, change_numbered(actor, id), **read(NewFix, request.data)))

@@ -13,7 +13,7 @@ from patchdiff.accounts.access import Actor
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.web.rest import Paging, Shape, list_of, page_of, read, wait_until
 from review.api.ambiguities import Ambiguity, ambiguity_json
-from review.api.changes import Blocker
+from review.api.changes import Blocker, blockers_json
 from review.api.verifier import Hypothesis
 from review.changes.models import Change
 from review.changes.queries import change_numbered
@@ -26,11 +26,8 @@ from review.conversation.markdown import suggestions_in
 from review.conversation.places import Place, anchor_at, places_of
 from review.conversation.queries import thread_numbered, threads_of
 from review.conversation.suggestions import apply_suggestion
-from review.decisions.gate import blockers
 from review.rounds.comparison import Comparison
 from review.rounds.queries import revision_numbered
-
-MAX_WAIT_SECONDS = 60
 
 
 def _number(**options: Any) -> serializers.IntegerField:
@@ -166,7 +163,10 @@ def threads(request: Request, id: int) -> Response:
     change = change_numbered(actor, id)
     if request.method == "GET":
         found, resolved = threads_of(actor, change), read(ThreadFilter, request.query_params)["resolved"]
-        page = page_of(request, found if resolved is None else found.filter(resolved_by__isnull=not resolved), _itself)
+        if resolved is not None:
+            found = found.filter(resolved_by__isnull=not resolved)
+        # Their places are worked out together.
+        page = page_of(request, found, lambda thread: thread)
         return Response(page | {"results": threads_json(change, page["results"])})
     new = read(NewThread, request.data)
     shown = Comparison(
@@ -176,10 +176,6 @@ def threads(request: Request, id: int) -> Response:
     anchor["plan_item"] = new["plan_item"]
     thread = actions.open_thread(actor, change, anchor, new["body"], new["draft"], new["resolved"])
     return _answer(actor, change, thread.pk, 201)
-
-
-def _itself(thread: models.Thread) -> models.Thread:
-    return thread
 
 
 @extend_schema(request=NewComment, responses={201: Thread})
@@ -228,7 +224,7 @@ def feedback(request: Request, id: int) -> Response:
     change = change_numbered(actor, id)
     after = query["after"] if "after" in query else last_own_event(actor, change)
     if change.is_open:
-        wait_until(lambda: bool(news_after(actor, change, after)), min(query["wait"], MAX_WAIT_SECONDS))
+        wait_until(lambda: bool(news_after(actor, change, after)), query["wait"])
     news = news_after(actor, change, after)
     change = change_numbered(actor, id)
     spoken_in = {event.data.get("thread") for event in news}
@@ -238,7 +234,7 @@ def feedback(request: Request, id: int) -> Response:
             "news": bool(news) or not change.is_open,
             "cursor": news[-1].number if news else after,
             "state": change.state,
-            "blockers": [blocker._asdict() for blocker in blockers(change)],
+            "blockers": blockers_json(change),
             "reviews": [
                 {"reviewer": event.actor, "plan": event.data.get("version")}
                 | {name: event.data.get(name) for name in ("verdict", "revision", "message")}

@@ -8,10 +8,10 @@ from rest_framework.response import Response
 
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.web.rest import Shape, read
-from review.api.changes import Blocker
+from review.api.changes import Blocker, blockers_json
+from review.changes.models import Change
 from review.changes.queries import change_numbered
 from review.decisions.actions import review_change
-from review.decisions.gate import blockers
 from review.decisions.models import Verdict
 
 
@@ -33,11 +33,14 @@ class Review(Shape):
     blockers = Blocker(many=True)
 
 
+def review_response(change: Change, id: int, verdict: str) -> Response:
+    return Response({"id": id, "verdict": verdict, "state": change.state, "blockers": blockers_json(change)}, 201)
+
+
 @extend_schema(request=NewReview, responses={201: Review})
 @api_view(["POST"])
 def create_review(request: Request, id: int) -> Response:
     """For reviewers: give a verdict on the revision with that digest."""
     change = change_numbered(actor_of(request), id)
     review = review_change(actor_of(request), change, **read(NewReview, request.data))
-    waiting = [blocker._asdict() for blocker in blockers(change)]
-    return Response({"id": review.pk, "verdict": review.verdict, "state": change.state, "blockers": waiting}, 201)
+    return review_response(change, review.pk, review.verdict)

@@ -1,4 +1,4 @@
-"""REST: a change's log of transactions, its checkpoints and layers, and purging."""
+"""REST: a change's log of transactions, and its checkpoints and layers."""
 
 from typing import Any
 
@@ -8,15 +8,12 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from patchdiff.accounts.access import require
 from patchdiff.accounts.authentication import actor_of
-from patchdiff.accounts.models import Role
 from patchdiff.ledger import log, models
 from patchdiff.ledger.checkpoints import Layer, layer_named, layers, save_checkpoint
 from patchdiff.ledger.snapshots import difference
 from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
 from review.api.transactions import ANSWERS, MovedTarget, NewTransaction, send, targets_json
-from review.audit.purge import purge
 from review.changes.queries import change_numbered
 
 
@@ -66,20 +63,6 @@ class ChangeLayer(Shape):
     name = serializers.CharField()
     checkpoint = Checkpoint()
     paths = serializers.ListField(child=serializers.CharField())
-
-
-class NewPurge(StrictShape):
-    secret = serializers.CharField(max_length=20_000, help_text="Each line is looked for on its own.")
-    reason = serializers.CharField(max_length=2000)
-    preview = serializers.BooleanField(default=False, help_text="Only count what would go.")
-
-
-class Purge(Shape):
-    blobs = serializers.IntegerField()
-    transactions = serializers.IntegerField()
-    changes = serializers.ListField(child=serializers.IntegerField())
-    stale_bases = serializers.ListField(child=serializers.IntegerField(), help_text="Open changes whose base had it.")
-    remaining = serializers.DictField(child=serializers.IntegerField(), help_text="Columns that still have it.")
 
 
 def entry_json(entry: models.Transaction) -> dict[str, Any]:
@@ -164,13 +147,3 @@ def checkpoints(request: Request, id: int) -> Response:
 def list_layers(request: Request, id: int) -> Response:
     """The named checkpoints, with what each changed."""
     return Response(page_of(request, layers(change_numbered(actor_of(request), id).overlay), layer_json))
-
-
-@extend_schema(request=NewPurge, responses=Purge)
-@api_view(["POST"])
-def purge_secret(request: Request) -> Response:
-    """Remove a leaked secret from the whole server. Repositories share blobs, so it takes a lead of them all."""
-    actor = actor_of(request)
-    require(actor, Role.LEAD, None, "purge a secret, with a token for every repository")
-    body = read(NewPurge, request.data)
-    return Response(purge(body["secret"], actor.name, body["reason"], preview=body["preview"])._asdict())

@@ -67,6 +67,10 @@ class ModelEndpoint(StrictShape):
     max_tokens = serializers.IntegerField(default=Limits.max_tokens, min_value=1, max_value=MOST)
 
 
+class EndpointName(Shape):
+    name = serializers.CharField(max_length=64)
+
+
 class NewTask(StrictShape):
     requirement = serializers.CharField(max_length=100_000)
     endpoint = serializers.CharField(max_length=64, help_text="The name of a model endpoint.")
@@ -111,10 +115,6 @@ def model_endpoints(request: Request) -> Response:
         return Response(page_of(request, existing, ModelEndpoint().to_representation))
     made = endpoints.set_endpoint(actor_of(request), **read(ModelEndpoint, request.data))
     return Response(ModelEndpoint(made).data, 201)
-
-
-class EndpointName(Shape):
-    name = serializers.CharField(max_length=64)
 
 
 @extend_schema(request=EndpointName, responses={200: ModelEndpoint})

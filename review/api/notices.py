@@ -1,7 +1,5 @@
 """REST: webhooks, deliveries, and the caller's own mail."""
 
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -11,7 +9,7 @@ from rest_framework.response import Response
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.ledger.repositories import repository_named
 from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
-from review.notices import actions, models
+from review.notices import actions
 from review.notices.models import Kind, Outcome
 
 
@@ -52,14 +50,6 @@ class Mailbox(StrictShape):
     publication = serializers.BooleanField(default=True)
 
 
-def _webhook_json(webhook: models.Webhook) -> Any:
-    return Webhook(webhook).data
-
-
-def _delivery_json(delivery: models.Delivery) -> Any:
-    return Delivery(delivery).data
-
-
 @extend_schema(methods=["GET"], parameters=[Paging], responses=list_of(Webhook))
 @extend_schema(methods=["POST"], request=NewWebhook, responses={201: MadeWebhook})
 @api_view(["GET", "POST"])
@@ -69,7 +59,7 @@ def webhooks(request: Request, name: str) -> Response:
     repository = repository_named(name, actor)
     existing = actions.webhooks_of(actor, repository)
     if request.method != "POST":
-        return Response(page_of(request, existing, _webhook_json))
+        return Response(page_of(request, existing, Webhook().to_representation))
     return Response(MadeWebhook(actions.add_webhook(actor, repository, **read(NewWebhook, request.data))).data, 201)
 
 
@@ -78,7 +68,7 @@ def webhooks(request: Request, name: str) -> Response:
 def remove_webhook(request: Request, name: str, webhook: int) -> Response:
     """For a lead: remove a webhook."""
     actor = actor_of(request)
-    return Response(_webhook_json(actions.remove_webhook(actor, repository_named(name, actor), webhook)))
+    return Response(Webhook(actions.remove_webhook(actor, repository_named(name, actor), webhook)).data)
 
 
 @extend_schema(request=None, responses={202: Delivery})
@@ -86,7 +76,7 @@ def remove_webhook(request: Request, name: str, webhook: int) -> Response:
 def ping_webhook(request: Request, name: str, webhook: int) -> Response:
     """Queue a signed notice of the type `ping`."""
     actor = actor_of(request)
-    return Response(_delivery_json(actions.ping_webhook(actor, repository_named(name, actor), webhook)), 202)
+    return Response(Delivery(actions.ping_webhook(actor, repository_named(name, actor), webhook)).data, 202)
 
 
 @extend_schema(parameters=[Paging], responses=list_of(Delivery))
@@ -94,7 +84,8 @@ def ping_webhook(request: Request, name: str, webhook: int) -> Response:
 def list_deliveries(request: Request, name: str) -> Response:
     """For a lead: the last 30 days' webhook calls and mails, newest first."""
     actor = actor_of(request)
-    return Response(page_of(request, actions.deliveries_of(actor, repository_named(name, actor)), _delivery_json))
+    deliveries = actions.deliveries_of(actor, repository_named(name, actor))
+    return Response(page_of(request, deliveries, Delivery().to_representation))
 
 
 @extend_schema(request=None, responses={202: Delivery})
@@ -102,7 +93,7 @@ def list_deliveries(request: Request, name: str) -> Response:
 def retry_delivery(request: Request, name: str, delivery: int) -> Response:
     """For a lead: send a notice again."""
     actor = actor_of(request)
-    return Response(_delivery_json(actions.retry_delivery(actor, repository_named(name, actor), delivery)), 202)
+    return Response(Delivery(actions.retry_delivery(actor, repository_named(name, actor), delivery)).data, 202)
 
 
 @extend_schema(request=Mailbox, responses=Mailbox)

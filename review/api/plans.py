@@ -16,9 +16,9 @@ from patchdiff.ledger.overlays import freeze
 from patchdiff.ledger.repositories import repository_named, rescan
 from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
 from review.api.changes import Blocker
+from review.api.decisions import review_response
 from review.changes.models import Change, Revision
 from review.changes.queries import change_numbered
-from review.decisions.gate import blockers
 from review.plans import drafting
 from review.plans.actions import review_plan, set_plan
 from review.plans.assessment import Assessment, assessment_of, current_assessment
@@ -225,5 +225,4 @@ def create_review(request: Request, id: int) -> Response:
     """Approve the plan, send it back, or reject the change. There need be no code yet."""
     change = change_numbered(actor_of(request), id)
     review = review_plan(actor_of(request), change, **read(NewPlanReview, request.data))
-    waiting = [blocker._asdict() for blocker in blockers(change)]
-    return Response({"id": review.pk, "verdict": review.verdict, "state": change.state, "blockers": waiting}, 201)
+    return review_response(change, review.pk, review.verdict)

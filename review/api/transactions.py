@@ -14,13 +14,11 @@ from patchdiff.edits.hooks import HOOKS
 from patchdiff.ledger.models import Target
 from patchdiff.ledger.overlays import Head
 from patchdiff.ledger.preview import preview
-from patchdiff.ledger.transactions import Proposal
-from patchdiff.web.rest import Shape, StrictShape, read
+from patchdiff.ledger.transactions import Logged, Proposal
+from patchdiff.web.rest import MAX_ID, Shape, StrictShape, read
 from review.api.shapes import OperationField
 from review.changes.actions import edit
 from review.changes.queries import change_numbered
-
-MAX_ID = 2**63 - 1
 
 
 class Sending(StrictShape):
@@ -101,6 +99,11 @@ def targets_json(heads: Iterable[Head | Target]) -> list[dict[str, Any]]:
     return [{"target_file_id": h.id, "path": h.path, "version": h.version, "sha256": h.blob} for h in heads]
 
 
+def accepted_response(logged: Logged) -> Response:
+    answer = {"pdcp_log_id": logged.entry.pk, "files": targets_json(logged.targets), "warnings": logged.warnings}
+    return Response(answer | {"deduplicated": logged.deduplicated}, status=201)
+
+
 def send(request: Request, id: int, fields: dict[str, Any]) -> Response:
     """Commit or preview the proposal that `fields`, read as a `Sending`, describe."""
     actor = actor_of(request)
@@ -113,9 +116,7 @@ def send(request: Request, id: int, fields: dict[str, Any]) -> Response:
         return Response(answer | {"validity": {"semantic": seen.semantic}, "diff": seen.diff.decode(errors="replace")})
     if hooks is not None:
         raise serializers.ValidationError({"hooks": "Hooks run only with `preview`."})
-    logged = edit(actor, change, Proposal(**fields))
-    answer = {"pdcp_log_id": logged.entry.pk, "files": targets_json(logged.targets), "warnings": logged.warnings}
-    return Response(answer | {"deduplicated": logged.deduplicated}, status=201)
+    return accepted_response(edit(actor, change, Proposal(**fields)))
 
 
 @extend_schema(request=NewUndo, responses=ANSWERS)

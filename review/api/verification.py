@@ -24,8 +24,6 @@ from review.verify.drafts import request_draft_run
 from review.verify.queries import draft_run_numbered, latest_verification, run_numbered
 from review.verify.repeat import repeat_verification
 
-MAX_WAIT_SECONDS = 60
-
 
 def _test_ids() -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField())
@@ -200,7 +198,7 @@ def show_verification(request: Request, id: int) -> Response:
     awaited = revision.verifications.filter(status__in=models.PENDING)
     if asked["until"] == "first_failure":
         awaited = awaited.filter(first_failure__isnull=True)
-    wait_until(lambda: not awaited.exists(), min(asked["wait"], MAX_WAIT_SECONDS))
+    wait_until(lambda: not awaited.exists(), asked["wait"])
     answer = verification_json(request, latest_verification(revision))
     return Response(answer, status=202 if request.method == "POST" else 200)
 
@@ -224,7 +222,7 @@ def show_test_run(request: Request, id: int, run: int) -> Response:
 
 def _test_run_json(request: Request, job: models.DraftRun, wait: float) -> dict[str, Any]:
     pending = models.DraftRun.objects.filter(pk=job.pk, status__in=models.PENDING)
-    wait_until(lambda: not pending.exists(), min(wait, MAX_WAIT_SECONDS))
+    wait_until(lambda: not pending.exists(), wait)
     job.refresh_from_db()
     outcome, policy = job.outcome, policy_from(job.change.repository.policy)
     return {

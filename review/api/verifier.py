@@ -121,6 +121,6 @@ def hypotheses(request: Request, id: int) -> Response:
     change = change_numbered(actor, id)
     if request.method == "POST":
         return Response(hypothesis_json(attach(actor, change, **read(NewHypothesis, request.data))), 202)
-    seconds = min(read(HypothesisQuery, request.query_params)["wait"], 60)
+    seconds = read(HypothesisQuery, request.query_params)["wait"]
     wait_until(lambda: not hypotheses_of(change).filter(status__in=PENDING).exists(), seconds)
     return Response(page_of(request, hypotheses_of(change), hypothesis_json))

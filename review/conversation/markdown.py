@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from patchdiff.syntax.highlight import Piece, highlight
-from review.diff.markup import line_html, text_html
+from patchdiff.syntax.markup import text_html
+from review.diff.markup import line_html
 from review.diff.words import changed_words
 
 SUGGESTION = "suggestion"

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from patchdiff.syntax.highlight import Piece
 from patchdiff.syntax.markup import MAX_SHOWN_CHARACTERS, remark, text_html
 
-__all__ = ["MAX_SHOWN_CHARACTERS", "Span", "line_html", "remark", "text_html"]
-
 Span = tuple[int, int]
 
 

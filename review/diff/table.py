@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 from patchdiff.edits.lines import Difference
 from patchdiff.edits.text import to_lf
 from patchdiff.syntax.highlight import Piece, highlight
+from patchdiff.syntax.markup import remark, text_html
 from review.diff.files import FileDiff
-from review.diff.markup import Span, line_html, remark, text_html
+from review.diff.markup import Span, line_html
 from review.diff.words import Pair, changed_words, paired
 
 Side = Literal["old", "new"]

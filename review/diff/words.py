@@ -8,7 +8,8 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from patchdiff.edits.lines import Difference, differences
-from review.diff.markup import MAX_SHOWN_CHARACTERS, Span
+from patchdiff.syntax.markup import MAX_SHOWN_CHARACTERS
+from review.diff.markup import Span
 
 WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
 LEAST_LIKENESS = 58

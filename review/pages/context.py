@@ -31,11 +31,7 @@ def context(shown: Shown) -> dict[str, Any]:
 
 def _receipt(receipt: Receipt) -> dict[str, Any]:
     document: dict[str, Any] = receipt.document
-    layers = [
-        layer | {"title": layer["layer"].replace("_", " ")}
-        for layer in document.get("layers", ())
-        if layer["used_tokens"]
-    ]
+    layers = [layer for layer in document.get("layers", ()) if layer["used_tokens"]]
     files = [file | {"lines": spelt(file["ranges"])} for file in document["files"]]
     title = "Outline" if document.get("stage") == "outline" else TITLES[receipt.kind]
     return document | {"row": receipt, "title": title, "layers": layers, "files": files}

@@ -38,6 +38,12 @@ def standing(shown: Shown) -> dict[str, Any]:
     }
 
 
+def require_reason(shown: Shown, verdict: str, message: str) -> None:
+    has_said_why = message or shown.drafts or any(thread.is_blocking for thread in shown.threads)
+    if verdict == Verdict.REQUEST_CHANGES and not has_said_why:
+        raise Malformed("review_empty", "The agent would not know what to change.", "Write a message or a comment.")
+
+
 @signed_in
 def review_form(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     shown = Shown(request, actor, number)
@@ -53,9 +59,7 @@ def review(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     shown, new = Shown(request, actor, number), read(NewReview, request.POST)
     if new["verdict"] != Verdict.APPROVE:
         new["waive"] = []
-    has_said_why = new["message"] or shown.drafts or any(thread.is_blocking for thread in shown.threads)
-    if new["verdict"] == Verdict.REQUEST_CHANGES and not has_said_why:
-        raise Malformed("review_empty", "The agent would not know what to change.", "Write a message or a comment.")
+    require_reason(shown, new["verdict"], new["message"])
     try:
         review_change(actor, shown.change, **new)
     except Conflict as refusal:

@@ -6,9 +6,9 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 
 from patchdiff.credentials import redacted
+from patchdiff.syntax.markup import text_html
 from review.conversation.markdown import markdown_html, suggestions_in
 from review.conversation.models import Thread
-from review.diff.markup import text_html
 from review.diff.survey import Size, Survey
 from review.pages.shown import Shown, file_key
 from review.verify.models import Finding

@@ -10,8 +10,7 @@ from patchdiff.accounts.access import Actor, may
 from patchdiff.accounts.authentication import signed_in
 from patchdiff.accounts.models import Role
 from patchdiff.ledger.repositories import repository_named
-from patchdiff.web.pages import go_to
-from patchdiff.web.rest import read
+from patchdiff.web.pages import go_to, read_form
 from review.api.github import FollowPullRequest, pull_request_json
 from review.changes.queries import change_numbered
 from review.github import actions
@@ -67,5 +66,5 @@ def pull_requests_page(request: HttpRequest, actor: Actor, name: str) -> HttpRes
 @require_POST
 @signed_in
 def follow(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    repository, asked = repository_named(name, actor), read(FollowPullRequest, {"number": request.POST.get("number")})
+    repository, asked = repository_named(name, actor), read_form(FollowPullRequest, request)
     return go_to(request, actions.follow_pull_request(actor, repository, **asked).change.get_absolute_url())

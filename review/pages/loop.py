@@ -15,8 +15,7 @@ from patchdiff.client.loop.endpoints import PROTOCOLS
 from patchdiff.client.loop.limits import STEPS, Limits
 from patchdiff.ledger.repositories import repository_named, visible_repositories
 from patchdiff.trail.models import Event
-from patchdiff.web.pages import go_to, nothing_new
-from patchdiff.web.rest import Shape, read
+from patchdiff.web.pages import go_to, nothing_new, read_form
 from review.api import loop as shapes
 from review.changes.queries import change_numbered
 from review.loop import actions, endpoints
@@ -54,7 +53,7 @@ def tasks_page(request: HttpRequest, actor: Actor) -> HttpResponse:
 @signed_in
 def start_task(request: HttpRequest, actor: Actor) -> HttpResponse:
     repository = repository_named(request.POST.get("repo", ""), actor)
-    given = _form(request, shapes.NewTask)
+    given = read_form(shapes.NewTask, request)
     given["requirement"] = given["requirement"].replace("\r\n", "\n")
     return go_to(request, f"/changes/{actions.start_task(actor, repository, **given).change_id}/loop")
 
@@ -71,6 +70,7 @@ def loop_page(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
         "task": task,
         "usage": usage,
         "seen": seen,
+        "most": MAX_RECORDS,
         "rows": _rows(usage.steps, is_live=task.is_pending if task else change.is_open),
         "records": [one for one in reversed(usage.steps) if one.data["status"] != "started"][:MAX_RECORDS],
     }
@@ -115,7 +115,7 @@ def continue_task(request: HttpRequest, actor: Actor, number: int) -> HttpRespon
 def endpoints_page(request: HttpRequest, actor: Actor) -> HttpResponse:
     existing = endpoints.endpoints_of(actor)
     if request.method == "POST":
-        endpoints.set_endpoint(actor, **_form(request, shapes.ModelEndpoint))
+        endpoints.set_endpoint(actor, **read_form(shapes.ModelEndpoint, request))
         return go_to(request, "/tasks/endpoints")
     context = {
         "endpoints": [(one, bool(os.environ.get(one.key_variable))) for one in existing],
@@ -129,9 +129,5 @@ def endpoints_page(request: HttpRequest, actor: Actor) -> HttpResponse:
 @signed_in
 def remove_endpoint(request: HttpRequest, actor: Actor) -> HttpResponse:
     endpoints.require_head(actor)
-    endpoints.remove_endpoint(actor, **_form(request, shapes.EndpointName))
+    endpoints.remove_endpoint(actor, **read_form(shapes.EndpointName, request))
     return go_to(request, "/tasks/endpoints")
-
-
-def _form(request: HttpRequest, shape: type[Shape]) -> dict[str, Any]:
-    return read(shape, {name: request.POST.get(name) or None for name in shape().get_fields()})

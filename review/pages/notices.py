@@ -4,7 +4,6 @@ from django.conf import settings
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from patchdiff.accounts.access import Actor, may
@@ -38,7 +37,6 @@ def save_mailbox(request: HttpRequest, actor: Actor) -> HttpResponse:
     return go_to(request, "/notices?saved")
 
 
-@never_cache
 @signed_in
 def webhooks_page(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     """A POST adds a webhook, and is answered with the page, which shows its secret this once."""

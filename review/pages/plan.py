@@ -11,17 +11,16 @@ from django.views.decorators.http import require_POST
 from patchdiff.accounts.access import Actor
 from patchdiff.accounts.authentication import signed_in
 from patchdiff.canonical import digest_of
-from patchdiff.errors import Malformed
 from patchdiff.web.pages import go_to
 from patchdiff.web.rest import read
 from review.api.memory import Resumption
 from review.api.plans import NewPlanReview
 from review.changes.queries import change_numbered
 from review.checks.plan import Action
-from review.decisions.models import Verdict
 from review.decisions.owners import is_barred_owner
 from review.memory.actions import resume_change
 from review.memory.claims import overlaps_of
+from review.pages.decisions import require_reason
 from review.pages.shown import Card, Shown
 from review.plans.actions import is_planner, review_plan
 from review.plans.assessment import assessment_of, current_assessment
@@ -55,7 +54,7 @@ class Written(NamedTuple):
     removed: int
 
 
-def action_key(action: Action) -> str:
+def _action_key(action: Action) -> str:
     return f"{action.path}:{action.symbol}" if action.symbol else action.path
 
 
@@ -91,7 +90,7 @@ class _Items:
             "written": self.written(progress.hunks),
             "talk": capability and self.talk(name),
             "rows": [
-                (step.action, self.written(step.hunks), self.talk(action_key(step.action), name))
+                (step.action, self.written(step.hunks), self.talk(_action_key(step.action), name))
                 for step in progress.steps[: self.most]
             ],
             "count": len(progress.steps),
@@ -142,9 +141,7 @@ def _history(version: PlanVersion) -> list[tuple[PlanVersion, str]]:
 @signed_in
 def review(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     shown, new = Shown(request, actor, number), read(NewPlanReview, request.POST)
-    has_said_why = new["message"] or shown.drafts or any(thread.is_blocking for thread in shown.threads)
-    if new["verdict"] == Verdict.REQUEST_CHANGES and not has_said_why:
-        raise Malformed("review_empty", "The agent would not know what to change.", "Write a message or a comment.")
+    require_reason(shown, new["verdict"], new["message"])
     review_plan(actor, shown.change, **new)
     return go_to(request, f"{shown.url}/plan")
 
