@@ -83,9 +83,11 @@ def throughput(window: Window) -> dict[str, list[int]]:
         SELECT 'opened', {window.period_of("created_at")}, count(*) FROM changes_change
         WHERE {window.holds("overlay_id", "created_at")} GROUP BY 2
         UNION ALL
-        SELECT CASE state WHEN 'published' THEN 'published' ELSE 'dropped' END, {window.period_of("updated_at")}, count(*)
+        SELECT CASE state WHEN 'published' THEN 'published' ELSE 'dropped' END,
+            {window.period_of("updated_at")}, count(*)
         FROM changes_change
-        WHERE state IN ('published', 'rejected', 'abandoned') AND {window.holds("overlay_id", "updated_at")} GROUP BY 1, 2
+        WHERE state IN ('published', 'rejected', 'abandoned') AND {window.holds("overlay_id", "updated_at")}
+        GROUP BY 1, 2
     """
     counts = Counter({(name, period): count for name, period, count in window.rows(query)})
     periods = range(len(window.periods))
@@ -148,7 +150,8 @@ def agents(window: Window) -> list[Agent]:
             SELECT overlay_id AS change, author_id,
                 CASE state WHEN 'published' THEN date_part('epoch', updated_at - created_at) END AS seconds,
                 -- The same files on a new base are no new attempt.
-                (SELECT count(*) - 1 FROM changes_revision WHERE change_id = overlay_id AND carried_from = '[]') AS rework
+                (SELECT count(*) FROM changes_revision WHERE change_id = overlay_id AND carried_from = '[]') - 1
+                AS rework
             FROM changes_change
             WHERE state IN ('published', 'rejected', 'abandoned') AND revision_id IS NOT NULL AND reverts_id IS NULL
             AND {window.holds("overlay_id", "updated_at")}
