@@ -136,6 +136,9 @@ class Verification(Job):
     network_on = models.BooleanField(default=False)
     not_verified = JSONText(default=list)
 
+    class Meta(Job.Meta):
+        indexes = [*Job.Meta.indexes, models.Index(fields=["created_at"], name="verification_by_time")]
+
     @property
     def own_attempts(self) -> int:
         return self.attempt - min(self.outages, MAX_OUTAGES)
