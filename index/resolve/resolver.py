@@ -24,6 +24,7 @@ class Resolver:
         self._resolutions: dict[tuple[str, int], Resolution] = {}
         self._references: dict[Symbol, list[Use]] = {}
         self._heirs: dict[Symbol, set[Symbol]] = {}
+        self._naming_bases: dict[tuple[LanguageResolver, str], dict[Symbol, list[str]]] = {}
 
     def definition(self, symbol: Symbol) -> Definition:
         return self._of(symbol.path).definition(symbol)
@@ -147,7 +148,7 @@ class Resolver:
         searched = set()
         while waiting:
             name, only = waiting.pop()
-            for path in [only] if only else self.source.mentioning(BASE_MARK + name if kind else name):
+            for path in [only] if only else self._files_with(language, symbol, name, kind):
                 if (path, name) in searched:
                     continue
                 searched.add((path, name))
@@ -168,6 +169,22 @@ class Resolver:
                     if reference.alias and search not in searches and language.passes_on(symbol, path, reference):
                         searches.add(search)
                         waiting.append(search)
+
+    def _files_with(self, language: LanguageResolver, symbol: Symbol, name: str, kind: str | None) -> Iterable[str]:
+        """Bases are sorted by target once for a name, or each of a hundred namesakes would go through all of them."""
+        if not kind:
+            return self.source.mentioning(name)
+        if (language, name) not in self._naming_bases:
+            found: dict[Symbol, list[str]] = {}
+            for path in self.source.mentioning(BASE_MARK + name):
+                for number in language.mentions(path, name):
+                    facts = language.facts(path)
+                    if facts.references[number].kind == kind or facts.may_name_class(facts.references[number]):
+                        resolution = self.resolve(path, number)
+                        for target in (*resolution.targets, *resolution.through):
+                            found.setdefault(target, []).append(path)
+            self._naming_bases[language, name] = found
+        return self._naming_bases[language, name].get(symbol, ())
 
     def _direct_subclasses(self, symbol: Symbol) -> Iterator[Symbol]:
         for use in self._uses(symbol, "inherit"):
