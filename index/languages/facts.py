@@ -37,6 +37,7 @@ BASE_MARK: Final = "<"
 CLASS_KINDS: Final = frozenset({"class", "interface", "struct", "enum", "trait"})
 FUNCTION_KINDS: Final = frozenset({"function", "method"})
 VARIABLE_KINDS: Final = frozenset({"variable", "attribute", "property"})
+CONSTRUCTORS: Final = frozenset({"__init__", "__new__", "constructor"})
 
 
 class Parameter(msgspec.Struct, array_like=True, gc=False):

@@ -3,11 +3,9 @@
 import re
 from typing import NamedTuple
 
-from index.languages.facts import Definition
+from index.languages.facts import CONSTRUCTORS, Definition
 from index.resolve.model import Symbol
 from review.checks.view import ChangedDefinition, ChangeView, Version, shared
-
-CONSTRUCTORS = ("__init__", "constructor")
 
 
 class Reshaping(NamedTuple):

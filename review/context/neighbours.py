@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from index.languages.facts import CLASS_KINDS, Reference
+from index.languages.facts import CLASS_KINDS, CONSTRUCTORS, Reference
 from index.queries.symbols import definition_of
 from index.resolve.model import Reason, Symbol, Use
 from index.store.view import Index
@@ -13,7 +13,6 @@ from patchdiff.ledger.blobs import read_blobs
 from review.context.lexicon import is_function, origin_of
 from review.context.words import terms_of
 
-CONSTRUCTORS = ("__init__", "__new__", "constructor")
 MAX_FILES = 6
 MAX_USES_IN_FILE = 6
 MAX_SCANNED_TESTS = 30

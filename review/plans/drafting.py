@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS
+from index.languages.facts import CLASS_KINDS, CONSTRUCTORS, FUNCTION_KINDS
 from index.languages.registry import indexed_language
 from index.queries.graph import references
 from index.queries.symbols import definition_of, definitions, label, near_names
@@ -25,7 +25,6 @@ from review.plans.signatures import Adapting, Confidence, Signature, must_adapt,
 from review.wording import some
 
 RANKS = {"high": 0, "medium": 1, "low": 2}
-CONSTRUCTORS = ("__init__", "__new__", "constructor")
 PASSING_ON = ("read", "decorator")
 MAX_GUESSES = 20
 MAX_TESTS = 20

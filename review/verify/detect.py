@@ -10,13 +10,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from index.resolve.paths import enclosing_folders
 from patchdiff import home
 from patchdiff.errors import Refusal
 from patchdiff.git import git_records, untracked_files
 from review.verify.formatters import SCRIPTS, detect_formatters
 from review.verify.interpreter import describe
 from review.verify.runners import runner_for
-from review.verify.sources import folders_above
 
 OWN_ENVIRONMENTS = (".venv", "venv", "env", ".env")
 PYTEST_COMMAND = "python -m pytest {tests} --junitxml={junit}"
@@ -78,11 +78,13 @@ def _python_suites(root: Path, paths: set[str], chosen: str, *, is_alone: bool) 
     if not tests and not (is_alone and any(path.endswith(".py") for path in paths)):
         return []
     projects = _folders_with(paths, "manage.py", "pyproject.toml", "setup.py", "pytest.ini")
-    homes = {next((folder for folder in reversed([*folders_above(test)]) if folder in projects), "") for test in tests}
+    homes = {
+        next((folder for folder in reversed([*enclosing_folders(test)]) if folder in projects), "") for test in tests
+    }
     suites = []
     for folder in [""] if "" in homes or not homes else sorted(homes):
         python = next(filter(os.path.lexists, (root / folder / name / "bin/python" for name in OWN_ENVIRONMENTS)), None)
-        own = [test for test in tests if folder in folders_above(test)]
+        own = [test for test in tests if folder in enclosing_folders(test)]
         runs_with = str(python if python and (folder or not chosen) else chosen)
         suite = _suite("python", folder, _python_command(root, folder, own, runs_with), ["*.py"])
         suites.append(suite | ({"python": str(python)} if python and folder else {}))
@@ -111,7 +113,7 @@ def _python_command(root: Path, folder: str, tests: list[str], python: str) -> s
 def _node_suites(root: Path, paths: set[str]) -> list[dict[str, Any]]:
     suites: list[dict[str, Any]] = []
     for folder in _folders_with(paths, "package.json"):
-        if any(suite["folder"] in folders_above(folder) for suite in suites):
+        if any(suite["folder"] in enclosing_folders(folder) for suite in suites):
             continue
         package: dict[str, Any] = {}
         with contextlib.suppress(ValueError, TypeError):

@@ -6,6 +6,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from index.resolve.paths import enclosing_folders
 from patchdiff.canonical import digest_of
 from patchdiff.ledger.snapshots import manifest
 from patchdiff.wording import counted
@@ -20,7 +21,6 @@ from review.verify.reading import with_view
 from review.verify.results import short
 from review.verify.sandbox.built import built
 from review.verify.sandbox.workspace import CannotRun
-from review.verify.sources import folders_above
 from review.verify.suite import runner_of
 from review.verify.toolchain import Toolchain
 from review.wording import some
@@ -85,8 +85,8 @@ def _concerns(evidence: Evidence, setting: SuiteSetting, path: str) -> bool:
     ecosystem = ECOSYSTEMS.get(runner_of(setting, evidence.base).name)
     if ecosystem not in (None, evidence.altered[path]) or ASIDE.search(path.removeprefix(f"{setting.folder}/")):
         return False
-    is_inside = setting.folder in folders_above(path)
-    return is_inside or path.rpartition("/")[0] in folders_above(setting.folder)
+    is_inside = setting.folder in enclosing_folders(path)
+    return is_inside or path.rpartition("/")[0] in enclosing_folders(setting.folder)
 
 
 def _environment(evidence: Evidence, setting: SuiteSetting, command: str, *, may_install: bool) -> Toolchain:

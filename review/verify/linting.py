@@ -8,6 +8,7 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
+from index.resolve.paths import enclosing_folders
 from patchdiff.canonical import digest_of
 from patchdiff.ledger.snapshots import entry_at
 from patchdiff.wording import counted
@@ -20,7 +21,6 @@ from review.verify.linters import LINTERS, Diagnostic, Linter
 from review.verify.models import Run
 from review.verify.results import COLOURS, short
 from review.verify.sandbox.workspace import CannotRun
-from review.verify.sources import folders_above
 from review.verify.toolchain import Toolchain, with_output_kept
 
 # Messages quote other lines by their number, which moves.
@@ -40,7 +40,7 @@ def linter_tasks(evidence: Evidence) -> list[Task]:
     for number, linter in enumerate(LINTERS if evidence.policy.linters else ()):
         paths: dict[str, list[str]] = {}
         for path in sorted(path for path in evidence.touched if path.endswith(linter.suffixes)):
-            folder = next((folder for folder in folders_above(path) if is_configured(number, folder)), None)
+            folder = next((folder for folder in enclosing_folders(path) if is_configured(number, folder)), None)
             if folder is not None:
                 paths.setdefault(folder, []).append(path)
         tasks += [Task(linter, folder, touched) for folder, touched in paths.items()]
@@ -64,7 +64,7 @@ def run_linters_layer(evidence: Evidence) -> str:
 
 
 def _added(evidence: Evidence, task: Task) -> list[Diagnostic]:
-    around = (task.folder, *folders_above(task.folder))
+    around = (task.folder, *enclosing_folders(task.folder))
     python = next((suite.python for suite in evidence.policy.suites if suite.python and suite.folder in around), "")
     toolchain = on_change = evidence.toolchain(python)
     if task.linter.needs_dependencies and evidence.installed and task.linter.ecosystem in evidence.altered.values():
@@ -94,7 +94,7 @@ def _sameness(diagnostic: Diagnostic) -> tuple[str, str, str]:
 
 def _has(toolchain: Toolchain, task: Task) -> bool:
     given = toolchain.surroundings
-    modules = (given.root / folder / "node_modules" for folder in (task.folder, *folders_above(task.folder)))
+    modules = (given.root / folder / "node_modules" for folder in (task.folder, *enclosing_folders(task.folder)))
     folders = [*(f"{given.stand_ins.get(place, place)}/.bin" for place in modules), given.variables["PATH"]]
     return bool(shutil.which(task.linter.program, path=":".join(folders)))
 

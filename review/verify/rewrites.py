@@ -10,6 +10,7 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from index.resolve.paths import enclosing_folders
 from patchdiff.edits.files import SUBMODULE, SYMLINK
 from patchdiff.edits.lines import differences
 from patchdiff.ledger.snapshots import entry_at, manifest
@@ -21,7 +22,7 @@ from review.verify.evidence import Evidence
 from review.verify.imports import variables_for
 from review.verify.results import short
 from review.verify.sandbox.workspace import NOT_FOUND, CannotRun
-from review.verify.sources import bytes_at, folders_above, text_at
+from review.verify.sources import bytes_at, text_at
 from review.verify.suite import matching
 from review.wording import difference_text, some
 
@@ -102,7 +103,7 @@ def _rewritten(evidence: Evidence, kind: str, command: str, side: str = "change"
 def _is_ignored(snapshot: str, path: str) -> bool:
     if path.startswith(("/", "../")):
         return True
-    for folder in folders_above(path):
+    for folder in enclosing_folders(path):
         rules = GitIgnoreSpec.from_lines(text_at(snapshot, posixpath.join(folder, ".gitignore")).splitlines())
         if (verdict := rules.check_file(path.removeprefix(f"{folder}/")).include) is not None:
             return verdict

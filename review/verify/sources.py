@@ -1,9 +1,7 @@
 """Reading the configuration and sources in a snapshot. A file that is absent or malformed reads as empty."""
 
 import json
-import posixpath
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from patchdiff.ledger.blobs import read_blobs
@@ -34,10 +32,3 @@ def json_at(snapshot: str, path: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return document if isinstance(document, dict) else {}
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """Nearest first, down to the root, which is ""."""
-    while path:
-        path = posixpath.dirname(path)
-        yield path

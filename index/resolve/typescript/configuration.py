@@ -29,12 +29,6 @@ def strings(value: object) -> list[str]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
 
 
-def folders_above(path: str) -> Iterator[str]:
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
-
-
 def match_pattern(table: dict[str, Any], name: str) -> tuple[Any, str] | None:
     """The entry for `name` and what its `*` stood for. An exact key wins, and then the longest prefix."""
     if name in table:

@@ -5,11 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from index.resolve.paths import join
+from index.resolve.paths import enclosing_folders, join
 from index.resolve.typescript.configuration import (
     Options,
     exported_paths,
-    folders_above,
     json_object,
     mapping,
     match_pattern,
@@ -72,7 +71,7 @@ class Modules:
         return Located(None, external=not is_alias or any("node_modules" in place for place in mapped))
 
     def _nearest(self, folder: str, *names: str) -> str | None:
-        places = (join(above, name) for above in (folder, *folders_above(folder)) for name in names)
+        places = (join(above, name) for above in (folder, *enclosing_folders(folder)) for name in names)
         return next((place for place in places if place in self.paths), None)
 
     def _manifest(self, folder: str) -> dict[str, Any]:
@@ -103,14 +102,14 @@ class Modules:
 
     def _package(self, folder: str, name: str) -> str | None:
         """The folder of the repository's own package of that name: the only one, or the only nearest."""
-        above = [folder, *folders_above(folder)]
+        above = [folder, *enclosing_folders(folder)]
         for home in above:
             for section in ("dependencies", "devDependencies"):
                 for wanted in strings(mapping(self.manifest(home).get(section)).get(name)):
                     if wanted.startswith(("file:", "link:")) and self.manifest(linked := join(home, wanted[5:])):
                         return linked
         for home in above:
-            near = [place for place in self._packages.get(name, ()) if home in (place, *folders_above(place))]
+            near = [place for place in self._packages.get(name, ()) if home in (place, *enclosing_folders(place))]
             if near:
                 return home if home in near else near[0] if len(near) == 1 else None
         return None

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS, Definition, Facts, Op, Reference
+from index.languages.facts import CLASS_KINDS, CONSTRUCTORS, FUNCTION_KINDS, Definition, Facts, Op, Reference
 from index.languages.registry import indexed_language
 from index.languages.typescript.operations import WHOLE
 from index.resolve.model import DANGLING, Symbol
@@ -14,8 +14,6 @@ from review.checks.nodes import SCRIPTS
 from review.checks.symbols.shapes import narrows, shape_of
 from review.checks.symbols.sites import Site, formerly, namesake, sites_named
 from review.checks.view import ChangedDefinition, ChangeView, FileChange, Snapshot, shared
-
-CONSTRUCTORS = ("__init__", "__new__", "constructor")
 
 
 @dataclass

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from index.languages.facts import CLASS_KINDS, Arguments, Op
+from index.languages.facts import CLASS_KINDS, CONSTRUCTORS, Arguments, Op
 from index.resolve.model import Symbol
 from index.resolve.values import Is
 from review.checks.nodes import SCRIPTS
-from review.checks.symbols.altered import CONSTRUCTORS, altered, is_legible, result_count, successor
+from review.checks.symbols.altered import altered, is_legible, result_count, successor
 from review.checks.symbols.concerns import DANGLING_REFERENCE, MISSING_SYNC, Concern, Problem, at_definition, candidate
 from review.checks.symbols.shapes import Misfit, misfit, shape_of
 from review.checks.symbols.sites import RESOLVED, formerly, language_at, must_be_sound, presently, version_of

@@ -3,9 +3,10 @@
 import posixpath
 from collections.abc import Collection, Mapping
 
+from index.resolve.paths import enclosing_folders
 from patchdiff.ledger.snapshots import manifest
 from review.verify.sandbox.workspace import CannotRun
-from review.verify.sources import folders_above, json_at
+from review.verify.sources import json_at
 from review.verify.suite import Suite
 
 KINDS_OF_DEPENDENCY = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
@@ -20,7 +21,7 @@ class Workspaces:
 
     def __init__(self, snapshot: str, suite_folder: str) -> None:
         files = [path for path in manifest(snapshot) if posixpath.basename(path) == "package.json"]
-        outer = {suite_folder, *folders_above(suite_folder)}
+        outer = {suite_folder, *enclosing_folders(suite_folder)}
         packages = {posixpath.dirname(path): json_at(snapshot, path) for path in files}
         self.names = {folder: str(package.get("name")) for folder, package in packages.items() if folder not in outer}
         self.needs = {
@@ -31,7 +32,7 @@ class Workspaces:
         }
 
     def package_of(self, path: str) -> str | None:
-        return next((folder for folder in folders_above(path) if folder in self.names), None)
+        return next((folder for folder in enclosing_folders(path) if folder in self.names), None)
 
     def depending_on(self, folder: str) -> list[str]:
         """At any distance."""
