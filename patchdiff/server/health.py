@@ -1,4 +1,4 @@
-"""Whether the web server, the database and a worker all work."""
+"""Whether the web server, the database and the worker beside the checkouts all work."""
 
 import socket
 from datetime import timedelta
@@ -19,7 +19,8 @@ def local_worker() -> str:
 
 
 def beat() -> None:
-    Heartbeat.objects.update_or_create(worker=local_worker(), defaults={"at": Now()})
+    fresh = {"at": Now(), "has_checkouts": home.has_checkouts()}
+    Heartbeat.objects.update_or_create(worker=local_worker(), defaults=fresh)
 
 
 def forget_local_worker() -> None:
@@ -28,7 +29,8 @@ def forget_local_worker() -> None:
 
 def healthz(request: HttpRequest) -> JsonResponse:
     try:
-        parts = {"database": True, "worker": Heartbeat.objects.filter(at__gt=Now() - SILENCE).exists()}
+        publishers = Heartbeat.objects.filter(has_checkouts=True, at__gt=Now() - SILENCE)
+        parts = {"database": True, "worker": publishers.exists()}
     except DatabaseError:
         parts = {"database": False, "worker": False}
     return JsonResponse({"web": True, **parts}, status=200 if all(parts.values()) else 503)

@@ -6,3 +6,5 @@ class Heartbeat(models.Model):
 
     worker = models.TextField(primary_key=True)
     at = models.DateTimeField()
+    # Only such a worker publishes and watches files. A further worker cannot stand in for it.
+    has_checkouts = models.BooleanField(db_default=False)
