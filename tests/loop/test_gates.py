@@ -133,7 +133,7 @@ def test_no_command_is_taken_from_a_patch_or_from_thinking():
     assert prose.patch.endswith(blocks + "\n")
 
 
-def test_preflight_prints_all_or_nothing(tmp_path):
+def test_preflight_prints_all_or_nothing(tmp_path, monkeypatch):
     (tmp_path / "a.py").write_text("one\ntwo\nthree\n")
     (tmp_path / "big.py").write_text("word " * 500)
 
@@ -154,6 +154,16 @@ def test_preflight_prints_all_or_nothing(tmp_path):
     assert fly("files: [big.py, a.py:2]\nprompt: Why so? é").stdout == done.stdout
     assert fly("files: a.py:2-3\nacceptance: So").stdout == "--- a.py, lines 2-3 of 3 ---\ntwo\nthree\n\n- So\n"
     assert fly(f"{manifest}\nbudget_chars: 100").exit_code == 1
+    monkeypatch.chdir(tmp_path)
+    assert fly("files: ['*.py']").stdout == fly("files: [a.py, big.py]").stdout
+    folder = {"[id]/b.py": b"b", "[id]/c/d.py": b"d", "[id]/e.png": b"\0", "[id]/.env": b"x", "[id]/f.log": b"x"}
+    for path, content in (folder | {".gitignore": b"*.log"}).items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_bytes(content)
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    whole = json.loads(fly("files: ['[id]']").stderr)
+    assert [file["path"] for file in whole["files"]] == ["[id]/b.py", "[id]/c/d.py"]
+    assert (whole["not_text"], fly("files: ['*.gone']").exit_code) == (["[id]/e.png"], 5)
     faults = ("files: [gone.py]", "budgte: 5\nquestion: x", "{", "", "files: [{path: a.py, start_line: 9}]")
     assert [fly(fault).exit_code for fault in faults] == [5] * len(faults)
     assert (fly(manifest, "--nope").exit_code, check("", "--nope").exit_code) == (64, 64)

@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Annotated, Any
 
@@ -14,6 +15,7 @@ from patchdiff.client.connection import connect
 from patchdiff.client.context import RANGE
 from patchdiff.client.loop.exits import Gate, json_option
 from patchdiff.client.loop.limits import Limits
+from patchdiff.client.loop.patterns import files_matching
 from patchdiff.client.output import say_json
 from patchdiff.documents import read_document
 from patchdiff.edits.text import split_lines, text_view
@@ -69,7 +71,8 @@ def preflight(manifest: IO[bytes], budget: int | None, change_id: int | None, as
     wanted = _read_manifest(manifest.read())
     files = [_wanted(one) if isinstance(one, str) else one for one in wanted.files]
     folder = _folder_of(files, Path(str(getattr(manifest, "name", "."))).parent)
-    pieces = [_piece(folder, one) for one in files]
+    left_out: list[str] = []
+    pieces = [piece for one in files for piece in _pieces(folder, one, left_out)]
     closing = [wanted.question, "".join(f"- {line}\n" for line in wanted.acceptance)]
     payload = "\n".join(filter(None, [*(text for text, _ in pieces), *closing])).encode(errors="replace").decode()
     measured, budget = measure(payload), budget or wanted.budget_tokens or Limits.budget_tokens
@@ -77,6 +80,8 @@ def preflight(manifest: IO[bytes], budget: int | None, change_id: int | None, as
     head = _head(folder, wanted.base_commit)
     if change_id is not None:
         _store(change_id, receipt)
+    if left_out:
+        receipt["not_text"] = left_out
     if head:
         receipt["base_commit"] = head
     click.echo(json.dumps(receipt, indent=2), err=True)
@@ -126,9 +131,31 @@ def _head(folder: Path, expected: str) -> str:
 def _folder_of(files: list[Wanted], beside: Path) -> Path:
     """One folder for all paths: the current one, unless the files are only beside the manifest."""
     with contextlib.suppress(OSError):
-        if not all(Path(one.path).exists() for one in files) and all((beside / one.path).exists() for one in files):
+        if not all(_is_in(Path.cwd(), one.path) for one in files) and all(_is_in(beside, one.path) for one in files):
             return beside.absolute()
     return Path.cwd()
+
+
+def _is_in(folder: Path, name: str) -> bool:
+    return (folder / name).exists() or bool(files_matching(folder, name))
+
+
+def _pieces(folder: Path, wanted: Wanted, left_out: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Of a folder or a pattern, the files that are not text go to `left_out`. One that is named is refused."""
+    paths = files_matching(folder, wanted.path)
+    if paths is None:
+        yield _piece(folder, wanted)
+        return
+    if not paths:
+        message = f"{wanted.path[:300]!r} holds or matches no file."
+        raise NotFound("file_not_found", message, "Name a hidden or ignored file by its own path.")
+    for path in paths:
+        try:
+            yield _piece(folder, msgspec.structs.replace(wanted, path=path))
+        except Refusal as refusal:
+            if refusal.code != "file_binary":
+                raise
+            left_out.append(path)
 
 
 def _piece(folder: Path, wanted: Wanted) -> tuple[str, dict[str, Any]]:
