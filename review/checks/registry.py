@@ -12,6 +12,7 @@ MODULES = [
     "weakened_tests",
     "deletions",
     "dependencies",
+    "packages",
     "interfaces",
     "infrastructure",
     "schema",
