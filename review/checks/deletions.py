@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from index.resolve.model import Symbol
 from patchdiff.wording import counted
 from review.checks.finding import Gap
+from review.checks.manifests import manifest_kind
 from review.checks.reshaping import reshaping
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView, FileChange, Hits
@@ -115,7 +116,9 @@ def _surviving_imports(change: ChangeView, file: FileChange, hits: Hits) -> Iter
 def _evidence(change: ChangeView, file: FileChange, hits: Hits) -> list[str]:
     name = _known_as(file.path)
     whole_word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
-    mentions = [f"{path}:{line}: {quoted(text)}" for path, line, text in hits.lines if whole_word.search(text)]
+    # A lock file speaks of other projects, and would crowd out the rest.
+    own = (hit for hit in hits.lines if not ((kind := manifest_kind(hit[0])) and kind.is_lock))
+    mentions = [f"{path}:{line}: {quoted(text)}" for path, line, text in own if whole_word.search(text)]
     graph = (
         "Import graph: no static reference survives." if file.old.facts else "Import graph: the file is not indexed."
     )

@@ -97,6 +97,11 @@ test_deletions = table(
         "imported for effect": ({"web/setup.ts": None}, "file_deleted block ~ web/a.ts:1"),
         "import removed too": ({SOIL: None, "farm/web.py": "x = 1\n"}, "file_deleted confirm"),
         "only mentioned": ({"farm/old.py": None}, "file_deleted confirm ~ README.md:1"),
+        "not by a lock file": (
+            {"farm/old.py": None},
+            "file_deleted confirm ~ 1 line with `old`",
+            {"base": {"uv.lock": 'name = "old"\n'}},
+        ),
         "became a package": ({SOIL: None, "farm/soil/__init__.py": "def dig(d): ...\n"}, "file_deleted confirm"),
         "used in its package": (
             {"field/field.go": None},
