@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from functools import partial
 
 from celery import Celery
@@ -11,6 +12,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "patchdiff.settings")
 
 app = Celery("patchdiff")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+# kombu hides this notice of pgmq's with `catch_warnings`, which does not hold while another thread uses it too.
+warnings.filterwarnings("ignore", message=r"list_queues\(\) now returns")
 
 logger = logging.getLogger(__name__)
 
