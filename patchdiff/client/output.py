@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from patchdiff.errors import Refusal
+from patchdiff.wording import counted
 
 # 2 is click's, for a wrong command line.
 EXIT_CODES = {"passed": 0, "failed": 1, "queued": 3, "running": 3, "cancelled": 3, "incomplete": 4}
@@ -54,7 +55,7 @@ def reports(command: Callable[..., None]) -> Callable[..., None]:
 def verification_text(verification: dict[str, Any]) -> str:
     tests = verification["tests"]
     counts = [f"{len(tests[key])} {label}" for key, label in TEST_LABELS.items() if tests[key]]
-    lines = [f"Verification {verification['status']}: " + ", ".join([f"{tests['ran']} tests ran", *counts])]
+    lines = [f"Verification {verification['status']}: " + ", ".join([f"{counted(tests['ran'], 'test')} ran", *counts])]
     if verification["sandbox"] == "off":
         lines.append("  The tests ran outside the sandbox, as a lead chose for this repository.")
     elif verification["network"] == "on":
@@ -64,14 +65,22 @@ def verification_text(verification: dict[str, Any]) -> str:
 
 def findings_lines(verification: dict[str, Any]) -> list[str]:
     lines = [f"  {one['id']} {one['status']}: {one['reason']}" for one in verification.get("capabilities", ())]
+    advised = {""}
     for finding in verification["findings"]:
-        label = f" (finding {finding['id']})" if "id" in finding and finding["severity"] != "note" else ""
+        is_open = finding["severity"] != "note" and not finding.get("waived")
+        label = f" (finding {finding['id']})" if "id" in finding and is_open else ""
+        label += " (accepted)" if finding.get("waived") else ""
         lines.append(f"  {finding['severity']} {finding['code']} {place_of(finding)}".rstrip() + label)
         lines += [f"    {line}" for line in finding["message"].splitlines()]
         if frame := finding["details"].get("frame"):
             lines.append(f"    in the change: {frame['path']}:{frame['line']}: {frame['source']}")
-    lines += [f"  not verified: {gap['what']} ({gap['why']})" for gap in verification["not_verified"]]
-    return lines
+        if is_open and finding["next_action"] not in advised:
+            advised.add(finding["next_action"])
+            lines.append(f"    next: {finding['next_action']}")
+    # A gap that a reviewer must accept is a finding too.
+    said = {finding["message"] for finding in verification["findings"]}
+    gaps = [gap for gap in verification["not_verified"] if f"Not verified: {gap['what']}. {gap['why']}" not in said]
+    return lines + [f"  not verified: {gap['what']} ({gap['why']})" for gap in gaps]
 
 
 TEST_LABELS = {
@@ -79,5 +88,6 @@ TEST_LABELS = {
     "preexisting": "already red",
     "fixed": "fixed",
     "added": "added",
+    "removed": "removed",
     "flaky": "flaky",
 }

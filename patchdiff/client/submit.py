@@ -64,6 +64,8 @@ def submit(
         if plan is not None:
             connection.send("PUT", f"/changes/{change_id}/plan", plan)
         _send_patch(connection, change_id, title or "New revision", patch, reset=True, base_commit=base_commit)
+        if requirement:
+            connection.send("PATCH", f"/changes/{change_id}", {"requirement": requirement})
     change = connection.post(f"/changes/{change_id}/submit")
     if not as_json:
         say(f"Change {change['id']}, revision {change['revision']['number']}: {change['url']}")

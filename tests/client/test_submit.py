@@ -40,7 +40,8 @@ def test_a_worktree_sends_its_own_work_and_not_what_landed_since(made, submit, t
 
     git(worktree, "rebase", "-q", "main")
     write(worktree, {"sub/new.bin": None})
-    submit("--from-git", "--change", change.id, cwd=worktree)
+    submit("--from-git", "--change", change.id, "--requirement", "Reworded", cwd=worktree)
+    assert change.get()["requirement"] == "Reworded"
     assert (paths(change), change.get()["base_commit"], change.get()["revision"]["number"]) == (["a.txt"], landed, 2)
 
 
@@ -72,6 +73,6 @@ def test_exit_codes_and_advice(made, server, agent):
     assert (code, "match_absent" in said) == (5, True)
     assert agent.get("/changes", repo=made.name, state="draft")["total"] == 0
     code, said = run("--wait", stdin=b"--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-one\n+x\n")
-    assert (code, "No test command" in said) == (4, True)
+    assert (code, said.count("No test command"), "next: " in said) == (4, 1, True)
     code, said = run("--from-git", env={"PATCHDIFF_URL": f"{server.url}/other"})
     assert (code, "no token" in said) == (5, True)

@@ -64,7 +64,7 @@ def test_looking_up_and_reading_are_bounded_and_lose_nothing(project, agent):
 
         assert found("definitions", "half") == ["calc.py:5-6 function half: def half(n)"]
         assert "test_calc.py:9 call in test_half" in found("references", "half")
-        assert "test_calc.py:8 test_half, hop 1" in found("impact", "half")
+        assert {"test_calc.py:1 the module, hop 1", "test_calc.py:8 test_half, hop 1"} <= {*found("impact", "half")}
         assert found("tests", "half")[0] == "test_calc.py::test_half (calls)"
         assert "Box.size" in found("members", "Box")[0]
         assert found("regex", r"n /+ 2") == ["calc.py:6: return n // 2"]

@@ -29,7 +29,7 @@ def _reference(row: Json) -> str:
 
 def _affected(row: Json) -> str:
     doubt = "" if row["resolution"] == "static" else f" ({row['resolution']})"
-    return f"{place_of(row)} {row['qualified']}, hop {row['hops']}{doubt}"
+    return f"{place_of(row)} {row['qualified'] or 'the module'}, hop {row['hops']}{doubt}"
 
 
 def _hit(row: Json) -> str:
