@@ -41,6 +41,9 @@ def for_worktree(program: str) -> str:
 This folder is your own git worktree. Edit and test here as usual, but do not push, merge or write to the main
 checkout: a person approves your change in the browser, and PatchDIFF then writes it.
 
+It starts without installed dependencies, such as `node_modules` or `.venv`. Install them here to test locally; the
+server tests each revision in any case.
+
 Run `patchdiff` as `{run}`.
 
 1. Find your way with `patchdiff context "TASK"` and `patchdiff index references SYMBOL`.
