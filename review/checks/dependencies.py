@@ -9,7 +9,7 @@ from review.checks.finding import Found
 from review.checks.manifests import LOCKS, manifest_kind
 from review.checks.rule import Kind, Results, rule
 from review.checks.view import ChangeView
-from review.wording import listed
+from review.wording import listed, quoted, some
 
 MAX_LISTED = 60
 DEPENDENCY = Kind(
@@ -63,6 +63,9 @@ def _finding(change: ChangeView, altered: dict[str, list[str]]) -> Found:
     )
     first = (manifests or locks)[0]
     said = [f"{first} changes the project's dependencies."]
+    # The approval dialog shows only this first line, and approving installs them.
+    if new := [quoted(line[1:]) for path in manifests for line in altered[path] if line.startswith("+")]:
+        said.append(f"It now asks for {some(new, 3)}.")
     said += [f"Its lock file, {lock}, is not updated." for lock in stale]
     if moved := {line[1:].split(" ")[0] for line in besides}:
         said.append(f"The lock file also moves {counted(len(moved), 'package')} that no manifest asks to move.")

@@ -128,6 +128,7 @@ test_dependencies = table(
     BASE,
     {
         "no lock": (BUMP, f"{DEPENDENCY} ~ package-lock.json, is not updated", NPM),
+        "named": (BUMP, f"{DEPENDENCY} ~ now asks for `dependencies/a 2`.", NPM),
         "moves more": (BUMP | {"package-lock.json": npm(a="2", b="3")}, f"{DEPENDENCY} ~ also moves 1 package", NPM),
         "with logic": ({"requirements.txt": "a==1\n", SOIL: ("return depth", "return 1")}, f"{DEPENDENCY} ~ Logic"),
         "other source": ({"package-lock.json": ('"1"}}}', '"1", "resolved": "x"}}}')}, f"{DEPENDENCY} ~ ~b 1", NPM),
