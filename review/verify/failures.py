@@ -26,6 +26,7 @@ LIMITS = {
     "memory_mb": (re.compile(r"\bMemoryError\b|out of memory|Cannot allocate memory|\bENOMEM\b"), "MiB of memory"),
     "disk_mb": (re.compile(r"No space left on device|\bENOSPC\b", re.IGNORECASE), "MiB of disk"),
     "file_mb": (re.compile(r"File too large|\bEFBIG\b", re.IGNORECASE), "MiB in one file"),
+    "processes": (re.compile(r"Resource temporarily unavailable|start new thread|\bEAGAIN\b", re.I), "processes"),
 }
 ADVICE = {
     IMPLEMENTATION: MEND,
