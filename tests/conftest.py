@@ -4,6 +4,7 @@ Tests share its database and never clean up, so each makes its own repository. A
 pytest-django's `db` works in a transaction that is rolled back, which the server does not see.
 """
 
+import fcntl
 import itertools
 import shutil
 import sys
@@ -46,7 +47,19 @@ def pytest_unconfigure():
 
 
 @pytest.fixture(scope="session")
-def installation():
+def blank_database(tmp_path_factory, worker_id):
+    """Made by the first of the run's processes that needs it."""
+    own = tmp_path_factory.getbasetemp()
+    blank = Installation((own if worker_id == "master" else own.parent) / "blank")
+    with blank.home.with_suffix(".lock").open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        if not blank.home.exists():
+            blank.cli("dbshell", "--", "-c", "").check_returncode()
+    Installation.blank = blank.home / "postgres"
+
+
+@pytest.fixture(scope="session")
+def installation(blank_database):
     running = Installation(home())
     try:
         yield running.start()
@@ -119,7 +132,7 @@ def project(server, tmp_path):
 
 
 @pytest.fixture
-def fresh(tmp_path):
+def fresh(tmp_path, blank_database):
     """An installation of the test's own, not yet started."""
     own = Installation(tmp_path / "home")
     yield own

@@ -65,6 +65,8 @@ def test_an_installed_wheel_runs_the_demo_from_beside_a_decoy(page, tmp_path):
     decoy = tmp_path / "decoy"
     write(decoy, {f"{name}.py": "raise SystemExit('the decoy was imported')" for name in ("index", "review")})
     installed = Installation(tmp_path / "home", environment / "bin/patchdiff", cwd=decoy)
+    # The wheel has to make its database itself.
+    installed.blank = None
     try:
         installed.start("--demo")
         eventually(lambda: "changes were sent" in installed.log, 400)

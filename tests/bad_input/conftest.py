@@ -5,7 +5,7 @@ import traceback
 from typing import NamedTuple
 
 import httpx
-import jsonschema
+import jsonschema_rs
 import pytest
 from django.db import transaction
 
@@ -52,7 +52,7 @@ class Ground(NamedTuple):
             reply = httpx.Response(answer.status_code, headers=dict(answer.headers), content=content, request=request)
             try:
                 check_against_schema(self.url, reply)
-            except (AssertionError, KeyError, jsonschema.ValidationError) as error:
+            except (AssertionError, KeyError, jsonschema_rs.ValidationError) as error:
                 return f"not as in the schema: {error!s:.200}", answer.status_code
         return None, answer.status_code
 

@@ -32,7 +32,7 @@ def status_of(url, **options):
 
 
 @pytest.fixture(scope="module")
-def backed_up(tmp_path_factory):
+def backed_up(tmp_path_factory, blank_database):
     """An installation of its own, whose trail no other test can have broken."""
     folder = tmp_path_factory.mktemp("hosting").resolve()
     first = Installation(folder / "first")

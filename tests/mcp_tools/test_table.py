@@ -1,6 +1,6 @@
 import json
 
-import jsonschema
+import jsonschema_rs
 import pytest
 
 from patchdiff.client.tools import replies
@@ -31,7 +31,7 @@ def test_the_agent_profile_is_small():
 
 def test_every_schema_is_a_plain_object():
     for tool in TOOLS.values():
-        jsonschema.Draft202012Validator.check_schema(tool.schema)
+        jsonschema_rs.meta.validate(tool.schema)
         assert tool.schema["type"] == "object"
         assert not any(f'"{word}"' in json.dumps(tool.schema) for word in ("anyOf", "oneOf", "allOf", "$ref"))
 

@@ -20,8 +20,8 @@ from tests.support.receivers import Post, web_server
 CHECKOUTS = 10
 
 
-@pytest.fixture(scope="session")
-def gate(tmp_path_factory):
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory, blank_database):
     github, running = GitHub(), Installation(Path(tempfile.mkdtemp(prefix="patchdiff-test-")))
     with web_server(github) as address, Post().running() as running.post:
         running.github, github.url = github, f"{address}/api/v3"
@@ -63,7 +63,7 @@ def _next_checkout(gate):
     return SimpleNamespace(name=root.name, root=root, set_policy=set_policy)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def plain(gate):
     """A registered checkout that has nothing to do with GitHub."""
     return _next_checkout(gate)

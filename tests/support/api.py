@@ -5,7 +5,7 @@ import re
 from functools import cache
 
 import httpx
-import jsonschema
+import jsonschema_rs
 
 
 @cache
@@ -13,15 +13,25 @@ def schema_of(url):
     return httpx.get(f"{url}/api/v1/schema", trust_env=False, timeout=60).json()
 
 
+@cache
+def _patterns(url):
+    return {known: re.compile(re.sub(r"{\w+}", "[^/]+", known)) for known in schema_of(url)["paths"]}
+
+
+@cache
+def _validator(url, shape):
+    return jsonschema_rs.Draft202012Validator({**json.loads(shape), "components": schema_of(url)["components"]})
+
+
 def check_against_schema(url, response):
     schema, path = schema_of(url), response.request.url.path
-    [template] = [known for known in schema["paths"] if re.fullmatch(re.sub(r"{\w+}", "[^/]+", known), path)]
+    [template] = [known for known, pattern in _patterns(url).items() if pattern.fullmatch(path)]
     answers = schema["paths"][template][response.request.method.lower()]["responses"]
     answer = answers.get(str(response.status_code)) or answers.get(f"{response.status_code // 100}XX")
     assert answer, f"{response.status_code} is not in the schema: {response.text}"
     shape = answer["content"][response.headers["Content-Type"].partition(";")[0]]["schema"]
     if response.headers["Content-Type"] == "application/json":
-        jsonschema.Draft202012Validator({**shape, "components": schema["components"]}).validate(response.json())
+        _validator(url, json.dumps(shape)).validate(response.json())
 
 
 class Refused(Exception):

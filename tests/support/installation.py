@@ -23,6 +23,9 @@ def eventually(look, seconds=180):
 
 
 class Installation:
+    # The `postgres` folder of an installation that was only migrated. A copy spares a first start half of its work.
+    blank = None
+
     def __init__(self, home, program=None, **process_options):
         self.home = Path(home)
         self.program = program or Path(sys.executable).with_name("patchdiff")
@@ -33,6 +36,8 @@ class Installation:
 
     def launch(self, *arguments):
         self.home.mkdir(parents=True, exist_ok=True)
+        if self.blank and not (self.home / "postgres").exists():
+            subprocess.run(["cp", "-a", self.blank, self.home / "postgres"], check=True)
         with (self.home / "up.log").open("w") as log:
             command = [self.program, "up", "--port=0", *arguments]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self.environment, **self.options)
