@@ -14,7 +14,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -90,7 +89,7 @@ func (l *loader) record(name *ast.Ident, used types.Object) {
 	column := utf8.RuneCount(text[at.Offset-at.Column+1 : at.Offset])
 	found := call{strings.TrimPrefix(at.Filename, l.root+"/"), at.Line, column, name.Name, [][]any{}}
 	target := l.positions.PositionFor(used.Pos(), false)
-	if path, inside := strings.CutPrefix(target.Filename, l.root+"/"); inside {
+	if path := strings.TrimPrefix(target.Filename, l.root+"/"); path != target.Filename {
 		found.Targets = append(found.Targets, []any{path, target.Line})
 	}
 	l.calls = append(l.calls, found)
@@ -105,14 +104,15 @@ func (l *loader) visit(folder string, _ fs.DirEntry, _ error) error {
 		return nil
 	}
 	path := l.module + strings.TrimPrefix(folder, l.root)
-	for _, names := range [][]string{slices.Concat(found.GoFiles, found.TestGoFiles), found.XTestGoFiles} {
+	for _, names := range [][]string{append(found.GoFiles, found.TestGoFiles...), found.XTestGoFiles} {
 		_, files, info := l.check(path, folder, names)
 		for _, file := range files {
-			for node := range ast.Preorder(file) {
+			ast.Inspect(file, func(node ast.Node) bool {
 				if site, isCall := node.(*ast.CallExpr); isCall && calledName(site.Fun) != nil {
 					l.record(calledName(site.Fun), info.Uses[calledName(site.Fun)])
 				}
-			}
+				return true
+			})
 		}
 	}
 	return nil

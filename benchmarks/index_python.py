@@ -115,18 +115,21 @@ def ask_index(root: Path, sites: list[Site]) -> dict[Site, Answer]:
 
 def ask_jedi(root: Path, sites: list[Site]) -> dict[Site, Answer]:
     """One definition within the package counts as a static answer."""
+    # Once its parser's cache holds 600 files, it drops old ones that are still in use, and jedi fails on those.
+    jedi.cache.clear_time_caches(delete_all=True)
     # The package goes first, or jedi would read another copy of it that is installed here.
     project = jedi.Project(root, sys_path=[str(root / "src"), str(root), *sys.path[1:]])
     scripts = {path: jedi.Script(path=root / path, project=project) for path in {site.path for site in sites}}
-    answers = {}
+    answers, failures = {}, 0
     for site in sites:
         try:
             names = scripts[site.path].goto(site.line, site.column, follow_imports=True)
             targets = frozenset(_jedi_target(root, name) for name in names)
         except Exception:
             # jedi fails on some inputs, which is no answer.
-            targets = frozenset()
+            targets, failures = frozenset(), failures + 1
         answers[site] = Answer(len(targets) == 1 and FOREIGN not in targets, targets - {FOREIGN})
+    assert failures < len(sites) / 20, f"jedi failed on {failures} of {len(sites)} sites, so it is no peer in this run"
     return answers
 
 
