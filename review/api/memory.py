@@ -10,31 +10,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from patchdiff.accounts.authentication import actor_of
-from patchdiff.ledger.checkpoints import layers
 from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
-from review.ambiguities.models import REFERENCE
-from review.ambiguities.queries import open_ambiguities
 from review.api.ambiguities import Ambiguity, ambiguity_json
 from review.api.changes import Change, change_json
 from review.api.conversation import Thread, threads_json
 from review.api.plans import AssessedPlan, PlanAction, plan_json
-from review.changes.models import Change as ChangeRow
 from review.changes.queries import change_numbered
-from review.changes.revisions import shown_revision
-from review.conversation.queries import threads_of
-from review.decisions.gate import open_findings
 from review.memory import actions, models
 from review.memory.claims import claims_of
-from review.memory.failures import open_stop
-from review.memory.next_action import next_action
-from review.plans.assessment import current_assessment
-from review.plans.demands import unmet_by
-from review.plans.progress import Progress, progress_of
+from review.memory.takeover import takeover_of
+from review.plans.progress import Progress
 from review.proof.record import CapabilityProof
-from review.proof.stored import proof_of
-from review.verify.models import Finding, Status, Verification
-
-MAX_LISTED = 100
+from review.verify.models import Finding, Verification
 
 
 class NewDeadEnd(StrictShape):
@@ -145,45 +132,22 @@ def resume(request: Request, id: int) -> Response:
     change = change_numbered(actor, id)
     if request.method == "POST":
         actions.resume_change(actor, change, **read(Resumption, request.data))
-    assessment, stop, verification = current_assessment(change), open_stop(change), _last_verdict(change)
-    shown, plan = change_json(request, change), plan_json(change, change.plan, assessment)
-    progress = progress_of(assessment.plan, assessment.hunks)
-    is_current = verification and verification.revision == shown_revision(change)
-    proofs = {one.capability.id: one for one in proof_of(verification if is_current else None).capabilities}
-    findings = open_findings(verification) if verification else []
-    threads = [thread for thread in threads_of(actor, change) if thread.is_blocking]
-    questions = list(open_ambiguities(change)[:MAX_LISTED])
-    advice = next_action(
-        change,
-        stop=stop,
-        unmet=unmet_by(change.plan, plan["risk"]["demands"]),
-        blocks=[finding for finding in findings if finding.severity == "block"],
-        unanswered=[thread.pk for thread in threads if not thread.is_answered],
-        questions=[question.text for question in questions if question.kind != REFERENCE],
-        progress=progress,
-        has_files=bool(shown["files"]),
-        blockers=[blocker["message"] for blocker in shown["blockers"]],
-    )
+    found = takeover_of(actor, change)
     return Response(
-        {"goal": f"{change.title}\n\n{change.requirement}".strip(), "next_action": advice}
-        | shown
+        {"goal": f"{change.title}\n\n{change.requirement}".strip(), "next_action": found.next_action}
+        | change_json(request, change)
         | {
-            "plan": plan,
-            "capabilities": [_progress_json(one, proofs.get(one.capability.id)) for one in progress if one.capability],
-            "layers": _layers_json(change),
-            "verification": verification and _verification_json(verification, findings),
-            "open_questions": [ambiguity_json(question) for question in questions],
-            "threads": threads_json(change, threads),
-            "messages": _messages_json(change),
-            "dead_ends": [_dead_end_json(one) for one in change.dead_ends.select_related("author").order_by("pk")],
-            "stop": stop and _stop_json(stop),
+            "plan": plan_json(change, change.plan, found.assessment),
+            "capabilities": [_progress_json(progress, proof) for progress, proof in found.capabilities],
+            "layers": [layer._asdict() for layer in found.layers],
+            "verification": found.verification and _verification_json(found.verification, found.findings),
+            "open_questions": [ambiguity_json(question) for question in found.questions],
+            "threads": threads_json(change, found.threads),
+            "messages": [said._asdict() for said in found.messages],
+            "dead_ends": [_dead_end_json(dead_end) for dead_end in found.dead_ends],
+            "stop": found.stop and _stop_json(found.stop),
         }
     )
-
-
-def _last_verdict(change: ChangeRow) -> Verification | None:
-    verifications = Verification.objects.filter(revision__change=change).exclude(status=Status.CANCELLED)
-    return verifications.select_related("revision").order_by("pk").last()
 
 
 def _progress_json(progress: Progress, proof: CapabilityProof | None) -> dict[str, Any]:
@@ -197,33 +161,14 @@ def _progress_json(progress: Progress, proof: CapabilityProof | None) -> dict[st
     return named | {"hunks": len(progress.hunks), "remaining": msgspec.to_builtins(progress.remaining)}
 
 
-def _layers_json(change: ChangeRow) -> list[dict[str, Any]]:
-    accepted = list(change.overlay.transactions.filter(refusal="").values_list("pk", flat=True))
-    spans = [(layer.checkpoint.layer, layer.after, layer.checkpoint.through) for layer in layers(change.overlay)]
-    spans.append(("", spans[-1][2] if spans else 0, max(accepted, default=0)))
-    return [
-        {"name": name, "closed": bool(name), "transactions": sum(after < number <= last for number in accepted)}
-        for name, after, last in spans
-        if last > after
-    ]
-
-
 def _verification_json(verification: Verification, findings: list[Finding]) -> dict[str, Any]:
     fields = ("id", "code", "severity", "path", "line", "message", "next_action")
     return {
         "revision": verification.revision.number,
         "status": verification.status,
         "layers": [{name: one[name] for name in ("name", "status", "summary")} for one in verification.shown_layers],
-        "findings": [{name: getattr(finding, name) for name in fields} for finding in findings[:MAX_LISTED]],
+        "findings": [{name: getattr(finding, name) for name in fields} for finding in findings],
     }
-
-
-def _messages_json(change: ChangeRow) -> list[dict[str, str]]:
-    reviews = change.reviews.filter(revision=change.revision).exclude(message="").order_by("pk")
-    said = list(reviews.values_list("reviewer__name", "verdict", "message"))
-    resumed = change.stops.exclude(message="").order_by("pk").values_list("resumed_by__name", "message")
-    said += [(name, "resumed", message) for name, message in resumed]
-    return [{"by": name, "kind": kind, "message": message} for name, kind, message in said]
 
 
 def _stop_json(stop: models.Stop) -> dict[str, Any]:
