@@ -137,13 +137,6 @@ def make_commit(root: Path, parent: str, steps: Mapping[str, Step], message: str
         return staged.git(*command, staged.write_tree(steps), stdin=message.encode(), env=env).decode().strip()
 
 
-def commit_message(change: Change, trailers: list[tuple[str, object]]) -> str:
-    # Set in, so that nothing an agent wrote is read as a trailer or as the end of the message.
-    body = "\n".join(f"    {line}".rstrip() for line in change.requirement.strip().splitlines())
-    signed = "\n".join(f"{name}: {value}" for name, value in trailers)
-    return "\n\n".join(filter(None, [" ".join(change.title.split()).lstrip("- ") or "Change", body, signed])) + "\n"
-
-
 def create_branch(root: Path, branch: str, commit: str) -> None:
     # The empty old value makes git refuse a branch that has appeared meanwhile.
     git(root, "update-ref", "-m", "PatchDIFF", f"refs/heads/{branch}", commit, "", env=SETTINGS)

@@ -26,7 +26,6 @@ from review.policy import Policy, policy_from
 from review.publish import automatic, journal
 from review.publish.branches import (
     branch_for,
-    commit_message,
     make_commit,
     push_commit,
     require_free,
@@ -35,6 +34,7 @@ from review.publish.branches import (
 from review.publish.destination import destination, require_own_branch
 from review.publish.drift import steps_of
 from review.publish.merge import merge
+from review.publish.messages import commit_message
 from review.publish.models import Journal, Mode, Publication, Request
 from review.publish.rebase import follow, put, resubmit
 from review.publish.workspace import plan_work
@@ -222,7 +222,7 @@ def _prepare(change: Change, request: Request) -> Journal | None:
         work = msgspec.to_builtins(plan_work(root, steps_of(revision)))
     else:
         require_free(root, request.branch)
-        message = commit_message(change, _trailers(change, revision, request))
+        message = commit_message(change.title, change.requirement, _trailers(change, revision, request))
         commit = make_commit(root, base.commit, steps_of(revision), message, change.author.name, request.by)
         work = {"branch": request.branch, "commit": commit}
     return Journal.objects.create(repository=change.repository, revision=revision, mode=request.mode, work=work)
