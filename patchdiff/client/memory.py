@@ -7,7 +7,7 @@ import click
 
 from patchdiff.client.checkout import find_repository
 from patchdiff.client.connection import connect
-from patchdiff.client.output import reports, say, say_json
+from patchdiff.client.output import layer_status, reports, say, say_json
 from patchdiff.client.plan import standing
 from patchdiff.client.submit import notices
 from patchdiff.git import top_folder
@@ -42,7 +42,7 @@ def _resume_text(found: dict[str, Any]) -> str:
         "Layers": [f"{one['name'] or '(open)'}: {one['transactions']} transactions" for one in found["layers"]],
         "Files": [f"{file['status']} {file['path']}, version {file['version']}" for file in found["files"]],
         "Last verification": [
-            *(f"{layer['name']}: {layer['status']}" for layer in verification["layers"]),
+            *(f"{layer['name']}: {layer_status(layer)}" for layer in verification["layers"]),
             *(f"{one['severity']} {one['code']}: {one['message'].splitlines()[0]}" for one in verification["findings"]),
         ],
         "Open questions": [question["text"] for question in found["open_questions"]],

@@ -52,6 +52,11 @@ def reports(command: Callable[..., None]) -> Callable[..., None]:
     return reporting
 
 
+def layer_status(layer: dict[str, Any]) -> str:
+    """Proof never blocks, so its `passed` says only that it ran to the end, however little it proved."""
+    return "done" if (layer["name"], layer["status"]) == ("proof", "passed") else str(layer["status"])
+
+
 def verification_text(verification: dict[str, Any]) -> str:
     tests = verification["tests"]
     counts = [f"{len(tests[key])} {label}" for key, label in TEST_LABELS.items() if tests[key]]

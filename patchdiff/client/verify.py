@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from patchdiff.client.connection import Connection, connect
-from patchdiff.client.output import EXIT_CODES, reports, say, say_json, verification_text
+from patchdiff.client.output import EXIT_CODES, layer_status, reports, say, say_json, verification_text
 from patchdiff.client.tools.replies import PENDING
 
 
@@ -31,6 +31,15 @@ def verify(change: int, draft: bool, tests: tuple[str, ...], as_json: bool) -> N
     sys.exit(EXIT_CODES[outcome["status"]])
 
 
+def layer_line(layer: dict[str, Any], tests_ran: int) -> str:
+    status = layer_status(layer)
+    if status == "passed" and layer["name"] == "tests" and not tests_ran:
+        status = "none ran"
+    elif status == "done" and not tests_ran:
+        status = "no test ran"
+    return f"{layer['title']}: {status}. {layer['summary']}".strip()
+
+
 def _follow(connection: Connection, path: str, *, is_quiet: bool) -> dict[str, Any]:
     shown = set()
     while True:
@@ -38,7 +47,7 @@ def _follow(connection: Connection, path: str, *, is_quiet: bool) -> dict[str, A
         for layer in () if is_quiet else outcome.get("layers", ()):
             if layer["status"] not in PENDING and layer["name"] not in shown:
                 shown.add(layer["name"])
-                say(f"{layer['title']}: {layer['status']}. {layer['summary']}".strip())
+                say(layer_line(layer, outcome["tests"]["ran"]))
         if (
             (red := outcome.get("first_failure"))
             and outcome["status"] in PENDING
