@@ -52,8 +52,7 @@ def feedback_text(change_id: int, feedback: dict[str, Any]) -> str:
     lines = [f"Change {change_id}: {state} (cursor {feedback['cursor']})"]
     lines += [f"  {blocker['message']}" for blocker in feedback["blockers"]]
     for review in feedback["reviews"]:
-        verdict = words(review["verdict"]) + (f" (plan {review['plan']})" if review["plan"] else "")
-        lines += ["", f"{review['reviewer']}: {verdict}", *indented(review["message"])]
+        lines += ["", _verdict_line(review), *indented(review["message"])]
     for item in feedback["answers"]:
         lines += ["", *_answer_lines(item)]
     for found in feedback["hypotheses"]:
@@ -68,6 +67,13 @@ def thread_lines(thread: dict[str, Any]) -> list[str]:
     for comment in thread["comments"]:
         lines += [f"  {comment['author']} (comment {comment['id']}):", *indented(comment["body"], "    ")]
     return lines
+
+
+def _verdict_line(review: dict[str, Any]) -> str:
+    about = [f"{what} {review[what]}" for what in ("plan", "revision") if review[what]]
+    if review.get("outdated"):
+        about.append("no longer counts" if review["verdict"] == "approve" else "changed since")
+    return f"{review['reviewer']}: {words(review['verdict'])}" + (f" ({', '.join(about)})" if about else "")
 
 
 def _answer_lines(item: dict[str, Any]) -> list[str]:

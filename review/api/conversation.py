@@ -21,7 +21,7 @@ from review.changes.revisions import shown_revision
 from review.context.hypotheses import hypothesis_json
 from review.context.queries import hypotheses_of
 from review.conversation import actions, models
-from review.conversation.feedback import VERDICTS, last_own_event, news_after
+from review.conversation.feedback import VERDICTS, last_own_event, news_after, standing_revisions
 from review.conversation.markdown import suggestions_in
 from review.conversation.places import Place, anchor_at, places_of
 from review.conversation.queries import thread_numbered, threads_of
@@ -103,6 +103,7 @@ class SentReview(Shape):
     verdict = serializers.CharField()
     revision = serializers.IntegerField(allow_null=True)
     plan = serializers.IntegerField(allow_null=True, help_text="The version of the plan, for a verdict on one.")
+    outdated = serializers.BooleanField(help_text="Its revision was superseded. An approval then no longer counts.")
     message = serializers.CharField()
 
 
@@ -227,6 +228,7 @@ def feedback(request: Request, id: int) -> Response:
         wait_until(lambda: bool(news_after(actor, change, after)), query["wait"])
     news = news_after(actor, change, after)
     change = change_numbered(actor, id)
+    standing = standing_revisions(change)
     spoken_in = {event.data.get("thread") for event in news}
     answered = [number for event in news for number in event.data.get("ambiguities", ())]
     return Response(
@@ -238,6 +240,7 @@ def feedback(request: Request, id: int) -> Response:
             "reviews": [
                 {"reviewer": event.actor, "plan": event.data.get("version")}
                 | {name: event.data.get(name) for name in ("verdict", "revision", "message")}
+                | {"outdated": event.data.get("revision") not in (None, *standing)}
                 for event in news
                 if event.kind in VERDICTS
             ],

@@ -6,6 +6,7 @@ from patchdiff.accounts.access import Actor
 from patchdiff.trail.chain import events_of_change
 from patchdiff.trail.models import Event
 from review.changes.models import CLOSED, Change, State
+from review.changes.revisions import shown_revision
 
 VERDICTS = ("reviewed", "plan_reviewed")
 SAID = (
@@ -30,6 +31,12 @@ def news_after(actor: Actor, change: Change, number: int) -> list[Event]:
     events = events_of_change(change.pk).filter(number__gt=number, kind__in=[*SAID, "state_changed"])
     others = events.exclude(actor=actor.name)
     return [event for event in others if _is_news(event)]
+
+
+def standing_revisions(change: Change) -> set[int]:
+    """The numbers of the revisions whose reviews still count."""
+    revision = shown_revision(change)
+    return set(change.revisions.filter(pk__in=revision.lineage).values_list("number", flat=True)) if revision else set()
 
 
 def _is_news(event: Event) -> bool:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from patchdiff.client.wait import feedback_text
 from patchdiff.edits.files import REGULAR, SYMLINK
 from patchdiff.ledger.blobs import store_blobs
 from patchdiff.ledger.models import Overlay
@@ -60,12 +61,17 @@ def test_three_way_merges(db, old_path, path, text, upstream, expected):
         assert ({edit.path: edit.after.content.decode() for edit in edits}, conflicts) == (expected, [])
 
 
-def test_drift_is_merged_into_a_new_revision_that_needs_a_new_approval(project, approve):
+def test_drift_is_merged_into_a_new_revision_that_needs_a_new_approval(project, approve, agent):
     made = project({"a.txt": TEXT}, tested=False)
     change = approve(made, match("a.txt", "1", "one"))
+    write(made.root, {"other.txt": "The change's own file stays the same, so its approval and waiver carry.\n"})
+    change.post("/rebase")
+    assert settled(change) == "approved"
+    assert "lead: approve (revision 1)" in feedback_text(change.id, change.by(agent).get("/feedback"))
     write(made.root, {"a.txt": LAST})
-    assert change.post("/rebase")["revision"]["number"] == 2
+    assert change.post("/rebase")["revision"]["number"] == 3
     assert settled(change) == "in_review"
+    assert "approve (revision 1, no longer counts)" in feedback_text(change.id, change.by(agent).get("/feedback"))
     # The lead asked for the rebase, and is no author for that.
     change.accept()
     assert (publish(change), (made.root / "a.txt").read_text()) == (200, BOTH)
