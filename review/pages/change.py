@@ -90,7 +90,7 @@ def _section_named(name: str) -> Section:
 def _seen(shown: Shown) -> str:
     last = events_of_change(shown.change.pk).aggregate(last=Max("number"))["last"]
     progress = shown.verification and (shown.verification.status, shown.verification.step)
-    return f"{last}-{drafts_of(shown.actor, shown.change).count()}-{digest_of(progress)[:8]}"
+    return f"{last}-{drafts_of(shown.actor, shown.change).count()}-{digest_of([progress, shown.drifted])[:8]}"
 
 
 def _primary(shown: Shown, current: Section, mine: dict[str, Any], codes: set[str]) -> Primary | None:

@@ -33,6 +33,7 @@ from review.plans.versions import UNREVIEWED, status_of
 from review.proof.claims import hunks_for
 from review.proof.record import CapabilityProof, Proof
 from review.proof.stored import proof_of
+from review.publish.destination import foreseen_drift
 from review.rounds.comparison import Comparison
 from review.rounds.queries import last_reviewed, revision_numbered, revision_with
 from review.rounds.surveys import survey_of
@@ -236,6 +237,15 @@ class Shown:
     @cached_property
     def to_accept(self) -> list[Finding]:
         return [finding for finding, waiver in self.findings if finding.severity != "note" and not waiver]
+
+    @cached_property
+    def to_tick(self) -> list[Finding]:
+        """Tests that wait for dependencies are no decision of their own: confirming those runs them."""
+        return [finding for finding in self.to_accept if not finding.details.get("awaits")]
+
+    @cached_property
+    def drifted(self) -> list[str]:
+        return foreseen_drift(self.change)
 
     @cached_property
     def threads(self) -> list[Thread]:

@@ -10,8 +10,9 @@ from patchdiff.ledger.snapshots import EMPTY, derive, difference, entry_at, fold
 from review.changes.bases import Base, at_commit, working_tree
 from review.changes.models import Change, Revision, State
 from review.plans.risk import PROSE
+from review.policy import policy_from
 from review.publish.branches import is_ancestor, staging
-from review.publish.drift import drift, drifted, steps_of
+from review.publish.drift import drift, drifted, drifted_in, steps_of
 from review.publish.models import Mode, Publication
 from review.wording import some
 
@@ -78,6 +79,20 @@ def _in_workspace(change: Change, revision: Revision) -> Base:
     if paths := drifted(Path(change.repository.path), steps_of(revision)):
         raise drift(paths, published=_published_at(change.repository, now.snapshot, paths))
     return _before(revision, now)
+
+
+def foreseen_drift(change: Change) -> list[str]:
+    """The files for which the working tree, as it was last scanned, would refuse the change."""
+    if change.state not in (State.IN_REVIEW, State.APPROVED) or change.revision is None:
+        return []
+    repository = change.repository
+    paths = drifted_in(repository.snapshot, change.revision)
+    if not paths or policy_from(repository.policy).publish_to == "branch":
+        return []
+    # A checkout that lacks the parent, or is on another branch, differs without anyone having edited it.
+    if change.parent and (change.parent.state != State.PUBLISHED or unmerged_parent(change)):
+        return []
+    return paths if current_branch(Path(repository.path)) == change.branch else []
 
 
 def _published_at(repository: Repository, snapshot: str, paths: list[str]) -> int | None:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from patchdiff.edits.files import FOLDER, SYMLINK
 from patchdiff.errors import Conflict
+from patchdiff.ledger.overlays import entries_after
 from patchdiff.ledger.scan import mode_of
 from patchdiff.ledger.snapshots import Entry, difference
 from review.changes.models import Revision
+from review.changes.revisions import files_of
 from review.publish.renames import place_of
 from review.wording import some
 
@@ -68,6 +70,14 @@ def drifted(root: Path, steps: Mapping[str, Step]) -> list[str]:
         if (found != step.before and not _same_bytes(found, step.after)) or in_the_way not in (None, *deleted):
             paths.append(path)
     return paths
+
+
+def drifted_in(snapshot: str, revision: Revision) -> list[str]:
+    """As `drifted`, but of a scan and without the disk. It misses what git ignores, so it can warn but not clear."""
+    if not (moved := difference(revision.base, snapshot)):
+        return []
+    own = entries_after(files_of(revision))
+    return sorted(path for path in own.keys() & moved.keys() if not _same_bytes(moved[path][1], own[path]))
 
 
 def _files_below(root: Path, path: str) -> set[str]:

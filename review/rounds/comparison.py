@@ -50,6 +50,11 @@ class Comparison:
     def is_rebased(self) -> bool:
         return self.since is not None and self.since.base != self.base
 
+    @property
+    def merged(self) -> list[str]:
+        """The change's files that the new base edited too. Their bytes are new even where the edits are the same."""
+        return sorted(self._rebases)
+
     def entry(self, path: str) -> Entry | None:
         """What the newer side holds at any path, touched or not."""
         return self._after[path] if path in self._after else entry_at(self.base, path)

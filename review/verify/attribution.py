@@ -47,10 +47,13 @@ class Tests:
 INCOMPLETE = "tests_incomplete"
 
 
-def incomplete(report: Report, what: str, why: str, next_action: str = "", cause: str = ENVIRONMENT) -> None:
+def incomplete(
+    report: Report, what: str, why: str, next_action: str = "", cause: str = ENVIRONMENT, **details: object
+) -> None:
     next_action = next_action or "Mend the repository's test set-up, or accept the change without this evidence."
     message = f"Not verified: {what}. {why}"
-    report.findings.append(Found(INCOMPLETE, "confirm", message, next_action, subject=what, details={"cause": cause}))
+    details["cause"] = cause
+    report.findings.append(Found(INCOMPLETE, "confirm", message, next_action, subject=what, details=details))
     report.not_verified.append(Gap(what, why))
 
 

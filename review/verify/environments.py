@@ -67,7 +67,7 @@ def run_dependencies_layer(evidence: Evidence) -> str:
             _report(evidence, unwaived)
             evidence.awaited += [found.key for found in unwaived]
             why = "An approval confirms them: they are then installed, and the tests run before any publication."
-            incomplete(evidence, f"{what}, until they are confirmed", why, "Confirm the dependencies.")
+            incomplete(evidence, f"{what}, until they are confirmed", why, "Confirm the dependencies.", awaits=True)
         except CannotRun as obstacle:
             incomplete(evidence, what, obstacle.message, obstacle.next_action)
     is_installed = evidence.installed and all(evidence.installed.values())

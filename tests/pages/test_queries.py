@@ -177,3 +177,13 @@ def test_odd_addresses_are_refused_in_words(made, agent, visitor):
         f"/lines?file={key}&old=99&new=99&length=99999999999&show=all": 200,
     }.items():
         assert visitor[1].get(change.path + tail).status_code == status, tail
+
+
+def test_dependencies_that_the_tests_wait_for_take_one_tick(project, agent, lead_pages):
+    made = project({"requirements.txt": "# None\n"}, test_command="true", install_command="true")
+    change = agent.open(made.name)
+    assert len(change.verify(modify("requirements.txt", "glaze==2\n"))["findings"]) == 2
+    [tick] = re.findall(r'name="waive" value="(\d+)"', lead_pages.get(f"{change.path}/review-form").text)
+    approval = {"verdict": "approve", "digest": change.get()["revision"]["digest"], "message": "Known", "waive": tick}
+    lead_pages.post(f"{change.path}/review", approval)
+    assert "install" in [run["side"] for run in change.verdict()["runs"]]
