@@ -20,6 +20,8 @@ from review.checks.view import ChangeView
 from review.plans.tags import tags_in
 from review.plans.versions import declared_plan
 from review.policy import policy_from
+from review.rounds.comparison import Comparison
+from review.rounds.surveys import survey_of
 from review.verify.attribution import incomplete
 from review.verify.causes import VERIFIER
 from review.verify.confirmations import confirmed_dependencies
@@ -83,4 +85,6 @@ def run_checks(evidence: Evidence) -> str:
     for why in dict.fromkeys(gap.why for gap in checked.unfinished):
         what = "; ".join(gap.what for gap in checked.unfinished if gap.why == why)
         incomplete(evidence, what, why, "Look at it yourself, or see the server's log.", cause=VERIFIER)
+    # The inbox shows its size. A revision that the server made, as by a rebase, has had no submit to measure it.
+    survey_of(Comparison(revision.change, revision))
     return counted(len(evidence.files), "file")

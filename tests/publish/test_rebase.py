@@ -11,6 +11,7 @@ from patchdiff.ledger.overlays import ChangedFile
 from patchdiff.ledger.replay import first_replay_break
 from patchdiff.ledger.snapshots import EMPTY, Entry, derive
 from review.publish.merge import Resolution, merge
+from review.rounds.models import StoredSurvey
 from tests.support.api import Change, create, delete, match, refusal, rename
 from tests.support.checkouts import commit, contents, git, write
 from tests.support.publishing import events, publish, settled
@@ -71,6 +72,7 @@ def test_drift_is_merged_into_a_new_revision_that_needs_a_new_approval(project, 
     write(made.root, {"a.txt": LAST})
     assert change.post("/rebase")["revision"]["number"] == 3
     assert settled(change) == "in_review"
+    assert StoredSurvey.objects.get(revision__change=change.id, revision__number=3).added == 1
     assert "approve (revision 1, no longer counts)" in feedback_text(change.id, change.by(agent).get("/feedback"))
     # The lead asked for the rebase, and is no author for that.
     change.accept()
