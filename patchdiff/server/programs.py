@@ -27,7 +27,8 @@ if not Path("/etc/dpkg/origins/ubuntu").exists():
     APT_NAMES["chromium"] = "chromium-headless-shell"
 # Package manager to its install command and its names for our programs.
 PACKAGE_MANAGERS = {
-    "apt-get": ("install -y", NAMES | APT_NAMES),
+    # What Debian only recommends includes a desktop toolkit, and printer and network services.
+    "apt-get": ("install -y --no-install-recommends", NAMES | APT_NAMES),
     "dnf": ("install -y", NAMES | {"postgresql": "postgresql-server", "go": "golang"}),
     "zypper": ("install -y", NAMES | {"postgresql": "postgresql-server"}),
     "pacman": ("-S --noconfirm", NAMES),

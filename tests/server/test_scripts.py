@@ -29,7 +29,7 @@ def test_sudo_is_not_used_without_asking(prepare, tmp_path, capsys):
     with pytest.raises(SystemExit):
         prepare["install_programs"](dev=True)
     assert not (tmp_path / "calls").exists()
-    assert "sudo apt-get install -y bubblewrap chromium" in capsys.readouterr().err
+    assert "sudo apt-get install -y --no-install-recommends bubblewrap chromium" in capsys.readouterr().err
 
 
 def test_conda_forge_is_the_way_without_sudo_and_is_used_once(prepare, tmp_path):
