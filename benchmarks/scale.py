@@ -190,8 +190,7 @@ def measure_opening(sites):
         return site.sql(WRITTEN.format(before))
 
     opening, status = in_turns(sites, Site.open), in_turns(sites, lambda site: git(site.root, "status"))
-    # It rescans, so no limit below that of looking at every file could hold.
-    report_growth("opening a change", *(1000 * each for each in opening), "ms", round(status[1] / status[0], 1))
+    report_growth("opening a change", *(1000 * each for each in opening), "ms", 2)
     print(f"git status, which looks at every file too: {status[0] * 1000:.1f} and {status[1] * 1000:.1f} ms")
     print(f"opening a change: {opening[0] / status[0]:.2f} and {opening[1] / status[1]:.2f} x git status")
     for unit, small, large in zip(("rows", "bytes"), *map(written, sites), strict=True):
