@@ -71,14 +71,16 @@ def test_an_installed_wheel_runs_the_demo_from_beside_a_decoy(page, tmp_path):
         installed.start("--demo")
         eventually(lambda: "changes were sent" in installed.log, 400)
         agent = Api(installed.url, json.loads((installed.home / "client.json").read_text())["token"])
-        verdicts = {
-            change["title"]: Change(agent, change["id"]).verdict()
-            for change in agent.get("/changes")["results"]
-            if change["state"] != "draft"
-        }
+        changes = {change["title"]: Change(agent, change["id"]) for change in agent.get("/changes")["results"]}
+        verdicts = {title: change.verdict() for title, change in changes.items() if change.state != "draft"}
         assert verdicts["Simplify the VAT calculation"]["status"] == "failed"
         assert verdicts["Ignore spaces in card numbers"]["status"] == "passed"
         assert len(verdicts["Ignore spaces in card numbers"]["tests"]["preexisting"]) == 1
+        hypotheses = changes["Fix negative amounts"].get("/hypotheses", wait=60)["results"]
+        assert [one["result"] for one in hypotheses] == ["refuted", "confirmed"]
+        assert changes["Fix negative amounts"].get("/receipts")["total"] == 2
+        assert verdicts["Refuse negative prices"]["status"] == "passed"
+        assert changes["Refuse negative prices"].get("/transactions")["total"] == 1
         page.goto(installed.link)
         page.get_by_role("link", name="Allow partial refunds").click()
         expect(page.locator(".change-header")).to_have_css("position", "sticky")

@@ -9,9 +9,11 @@ from review.demo.bent import cheaper_shipping
 from review.demo.contracts import currencies, shipping_by_country
 from review.demo.edits import replace
 from review.demo.layers import remove_products
+from review.demo.loop import negative_prices
 from review.demo.planned import plan_currency_signs
 from review.demo.proof import loyalty_points
 from review.demo.round import coupons
+from review.demo.sight import negative_amounts
 
 
 class DemoChange(NamedTuple):
@@ -124,6 +126,10 @@ INVOICE_REFUNDS = DemoChange(
     "Show refunds on invoices", "An invoice says what was refunded.", stack.REFUNDS_ON_INVOICES, INVOICES.title
 )
 
+NEGATIVE_AMOUNTS = DemoChange("Fix negative amounts", "`format_amount` shows -250 cents as -3.50.", negative_amounts)
+
+NEGATIVE_PRICES = DemoChange("Refuse negative prices", "`Order.add` must refuse a negative price.", negative_prices)
+
 CHANGES = [
     PARTIAL_REFUNDS,
     SIMPLER_VAT,
@@ -137,4 +143,6 @@ CHANGES = [
     LOYALTY,
     INVOICES,
     INVOICE_REFUNDS,
+    NEGATIVE_AMOUNTS,
+    NEGATIVE_PRICES,
 ]

@@ -1,11 +1,9 @@
 """A change that has been through one round: a review, the agent's answers, and a second revision."""
 
 from patchdiff.accounts.models import Role
-from patchdiff.accounts.tokens import create_token
 from patchdiff.client.connection import Connection
 from patchdiff.client.submit import wait_for_verdict
-from patchdiff.ledger.models import Repository
-from patchdiff.trail.chain import OPERATOR
+from review.demo.accounts import connect_as
 
 COUPONS = '''"""Coupons."""
 
@@ -47,8 +45,7 @@ def coupons(agent: Connection, path: str) -> None:
     change = agent.post(f"{path}/submit")
     wait_for_verdict(agent, change["id"])
 
-    repository = Repository.objects.get(name=change["repository"])
-    reviewer = Connection(agent.url, create_token("demo-reviewer", Role.REVIEWER, repository, OPERATOR))
+    reviewer = connect_as("demo-reviewer", Role.REVIEWER, agent.url, change["repository"])
     place = {"path": "shop/coupons.py", "draft": True}
     question = "A mistyped code takes off **nothing**, and the customer is not told. Please refuse it."
     thread = reviewer.post(f"{path}/threads", **place, line=10, body=question)["id"]

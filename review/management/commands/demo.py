@@ -6,7 +6,6 @@ from typing import Any
 
 from patchdiff import home
 from patchdiff.accounts.models import Role
-from patchdiff.accounts.tokens import create_token
 from patchdiff.client.connection import Connection
 from patchdiff.client.saved import local_settings
 from patchdiff.git import git
@@ -16,6 +15,7 @@ from patchdiff.server.command import ServerCommand
 from patchdiff.trail.chain import OPERATOR
 from review import demo
 from review.changes.models import Change
+from review.demo.accounts import connect_as
 from review.demo.changes import CHANGES, DemoChange
 from review.repositories import add_repository
 
@@ -37,7 +37,7 @@ class Command(ServerCommand):
         repository = repository or add_repository(root, free_name(root), POLICY, OPERATOR)
         sent = set(Change.objects.filter(overlay__repository=repository).values_list("title", flat=True))
         if unsent := [change for change in CHANGES if change.title not in sent]:
-            agent = Connection(local_settings()["url"], create_token("demo-agent", Role.AGENT, repository, OPERATOR))
+            agent = connect_as("demo-agent", Role.AGENT, local_settings()["url"], repository.name)
             for change in unsent:
                 _send(agent, repository.name, change)
         self.stdout.write(f"The demo's shop is in {root}; {len(CHANGES)} changes were sent to it.")
