@@ -29,6 +29,12 @@ const OFFLINE = "The server is not answering. What you typed is still here; try 
 on("htmx:responseError", ({ detail }) => showProblem(detail.elt, detail.xhr.responseText));
 on("htmx:sendError", ({ detail }) => showProblem(detail.elt, `<div class="notice failed offline">${OFFLINE}</div>`));
 
+// A live update may replace a button before its reply comes. Its events then no longer reach the document.
+on("htmx:beforeSend", ({ detail: { elt, xhr, requestConfig } }) => {
+  if (requestConfig.verb === "get") return;
+  xhr.addEventListener("load", () => !elt.isConnected && xhr.status >= 400 && showProblem(document.body, xhr.responseText));
+});
+
 on("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
   one("#problem .offline")?.remove();
   if (xhr.status >= 300 || xhr.getResponseHeader("HX-Redirect")?.startsWith("/sign-in")) return;

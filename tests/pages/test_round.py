@@ -287,3 +287,24 @@ def test_axe_finds_nothing_serious(tab, change, server, lead, scheme):
     button(tab, "Send 1 draft…").click()
     expect(tab.get_by_role("dialog")).to_be_visible()
     check()
+
+
+REFUSAL = {"status": 409, "content_type": "text/html", "body": "<p>Not now.</p>"}
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+@pytest.mark.parametrize(("label", "path"), [("Apply suggestion", "apply"), ("Resolve", "threads/*")])
+def test_a_refusal_outlives_a_live_update(tab, change, label, path, is_late):
+    thread = change.post("/threads", path="a.py", line=30, body="```suggestion\nn30 = 3\n```")
+    tab.reload()
+    held = []
+    tab.route(f"**/{path}", lambda route: held.append(route) if is_late else route.fulfill(**REFUSAL))
+    button(tab, label).click()
+    if not is_late:
+        expect(tab.get_by_text("Not now.")).to_be_visible()
+    change.post(f"/threads/{thread['id']}/comments", body="Still there?")
+    tab.evaluate("htmx.trigger(document.body, 'conversation-changed')")
+    expect(tab.locator(".thread")).to_contain_text("Still there?")
+    for route in held:
+        route.fulfill(**REFUSAL)
+    expect(tab.get_by_text("Not now.")).to_be_visible()
