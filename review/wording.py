@@ -2,18 +2,30 @@
 
 from collections.abc import Sequence
 
+from rapidfuzz.distance import Prefix
+
 from patchdiff.credentials import redacted
 from patchdiff.edits.lines import differences
 
 MAX_LISTED = 20
 MAX_QUOTED = 160
 MAX_DIFFERING = 40
+MAX_COMPARED = 20 * MAX_QUOTED
+LEAD_IN = 40
 
 
 def quoted(code: str) -> str:
     # First, since a credential that is cut short is no longer recognised.
-    words = " ".join(redacted(code[: 20 * MAX_QUOTED]).split())
+    words = " ".join(redacted(code[:MAX_COMPARED]).split())
     return f"`{words[:MAX_QUOTED]}{'…' if len(words) > MAX_QUOTED else ''}`"
+
+
+def quoted_apart(code: str, other: str) -> str:
+    """If what tells it from `other` would be cut off, the quotation begins shortly before that."""
+    ours, theirs = (" ".join(redacted(text[:MAX_COMPARED]).split()) for text in (code, other))
+    shared = Prefix.similarity(ours, theirs)
+    is_hidden = ours != theirs and len(ours) > MAX_QUOTED and shared > MAX_QUOTED - LEAD_IN
+    return quoted(f"…{ours[shared - LEAD_IN :]}" if is_hidden else code)
 
 
 def some(names: Sequence[str], most: int = 2) -> str:

@@ -14,6 +14,15 @@ def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
+def code_of(node: Node) -> str:
+    """Its text without comments."""
+    text, pieces, start = node.text or b"", [], 0
+    for comment in (inner for inner in descendants(node) if inner.type in COMMENTS):
+        pieces.append(text[start : comment.start_byte - node.start_byte])
+        start = comment.end_byte - node.start_byte
+    return b" ".join([*pieces, text[start:]]).decode(errors="replace")
+
+
 def field_text(node: Node, name: str) -> str:
     return text_of(node.child_by_field_name(name))
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import cache
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -11,7 +12,7 @@ from tree_sitter import Node
 
 from patchdiff.wording import counted
 from review.checks.finding import Found
-from review.checks.nodes import ancestors, descendants, field_text, line_of, parts_of, text_of, tokens_of
+from review.checks.nodes import ancestors, code_of, descendants, field_text, line_of, parts_of, text_of, tokens_of
 from review.checks.plan import Plan
 from review.checks.reshaping import reshaping
 from review.checks.rule import Kind, Results, file_rule, rule
@@ -19,7 +20,7 @@ from review.checks.testcases.forms import forms_of
 from review.checks.testcases.model import Assertion, Case
 from review.checks.testcases.reading import cases_in
 from review.checks.view import ChangeView, FileChange, Version, shared
-from review.wording import listed, quoted
+from review.wording import listed, quoted, quoted_apart
 
 MAX_PER_FILE = 10
 # How alike, in percent, a new test must be to count as an old one under another name.
@@ -289,7 +290,12 @@ def _same_but_for_columns(one: Assertion, other: Assertion) -> bool:
 def _bent(change: ChangeView, pair: Pair, lost: list[Assertion], gained: list[Assertion]) -> Found:
     file, old, new = pair
     assert new
-    lines = [f"{sign} {quoted(text_of(one.node))}" for sign, side in (("-", lost), ("+", gained)) for one in side]
+    before, after = ([code_of(one.node) for one in side] for side in (lost, gained))
+    lines = [
+        f"{sign} {quoted_apart(code, other)}"
+        for sign, ours, theirs in (("-", before, after), ("+", after, before))
+        for code, other in zip(ours, chain(theirs, repeat("")), strict=False)
+    ]
     line = (
         line_of(gained[0].node)
         if gained

@@ -99,6 +99,15 @@ test_python = table(
             "",
             {"base": {"test_s.py": "import pytest\n@pytest.mark.skip\ndef test_a():\n    assert 1\n"}},
         ),
+        "changed past a comment": (
+            {PY: ("vat(0) == 0", f"vat(  # {'why ' * 50}\n0) == 1")},
+            f"{BLOCK} ~ + `assert vat( 0) == 1`",
+        ),
+        "changed at the end of a long line": (
+            {"test_l.py": ("== 1", "== 2")},
+            f"{BLOCK} ~ x) == 2`",
+            {"base": {"test_l.py": f"def test_a():\n    assert f({'x, ' * 80}x) == 1\n"}},
+        ),
         "other mark": ({PY: ("def test_vat", "@pytest.mark.slow\ndef test_vat")}, ""),
         "mark by another name": ({PY: ("def test_vat", "later = pytest.mark.skip\n@later\ndef test_vat")}, BLOCK),
         "result overwritten": ({PY: ("    assert result", "    result = 20\n    assert result")}, BLOCK),
