@@ -67,6 +67,13 @@ def assessment_of(revision: Revision) -> Assessment:
     return found
 
 
+def forget_failed(revision: Revision) -> None:
+    """One that broke down has no hunks. It is kept for the pages, until the next verification."""
+    row = StoredAssessment.objects.filter(revision=revision, risk="high").first()
+    if row and not msgspec.convert(row.document, Assessment).hunks:
+        row.delete()
+
+
 def known_risk(revision: Revision) -> Risk | None:
     """None until `assessment_of` has worked it out. This costs the same whatever the change's size."""
     settings = _settings(policy_from(revision.change.repository.policy))

@@ -25,6 +25,8 @@ class Layer(NamedTuple):
     sandboxed: bool = True
     # How many times `seconds` this change gets.
     budgets: Callable[[Evidence], int] = lambda evidence: 1
+    # Whether it is incomplete when any of its tools is absent, and not only when all are.
+    needs_all: bool = False
 
     def budget(self, evidence: Evidence) -> int:
         return self.seconds(evidence.policy) * self.budgets(evidence)
@@ -53,7 +55,7 @@ LAYERS = (
         lambda policy: policy.tools_seconds,
         lambda evidence: due_generators(evidence) or due_formatters(evidence),
     ),
-    Layer("linters", "Linters", run_linters_layer, lambda policy: policy.tools_seconds, linter_tasks),
+    Layer("linters", "Linters", run_linters_layer, lambda policy: policy.tools_seconds, linter_tasks, needs_all=True),
     Layer("mapped_tests", "Mapped tests", run_mapped_layer, lambda policy: policy.tests_seconds, has_tests_to_choose),
     Layer("tests", "Tests", run_tests_layer, lambda policy: policy.tests_seconds),
     Layer(

@@ -18,7 +18,7 @@ from review.changes.states import locked, move, note
 from review.checks.finding import Found, Gap
 from review.decisions.gate import settle, waived_keys
 from review.memory.failures import count_failure
-from review.plans.assessment import assessment_of
+from review.plans.assessment import assessment_of, forget_failed
 from review.plans.demands import demands_at
 from review.publish.turns import holds
 from review.verify.attribution import incomplete
@@ -54,6 +54,7 @@ def run_verification(claim: Claim[Verification]) -> None:
     progress = [_waiting(layer, evidence) for layer in layers]
     # What an earlier attempt found is found again.
     claim.job.findings.all().delete()
+    forget_failed(revision)
     for layer, shown in zip(layers, progress, strict=True):
         if evidence.status() == Status.FAILED or claim.is_hopeless:
             shown["status"] = SKIPPED
@@ -97,8 +98,9 @@ def _run_layer(layer: Layer, evidence: Evidence) -> dict[str, Any]:
     evidence.begin(layer.name, layer.budget(evidence))
     summary = attempt(layer.run, evidence, f"the {layer.title.lower()}")
     status, has_run = evidence.status(findings), any(run["layer"] == layer.name for run in evidence.runs)
-    if status == Status.PASSED and layer.sandboxed and not has_run and evidence.not_verified[gaps:]:
-        # Its tools are absent. That leaves the verdict alone, but is no pass of this layer.
+    lacks_tools = bool(evidence.not_verified[gaps:]) and (layer.needs_all or not has_run)
+    if status == Status.PASSED and layer.sandboxed and lacks_tools:
+        # That leaves the verdict alone, but is no pass of this layer.
         status = Status.INCOMPLETE
     if status == Status.PASSED and evidence.is_held_up:
         status, summary = Status.INCOMPLETE, summary if has_run else "Could not run"

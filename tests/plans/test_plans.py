@@ -5,6 +5,9 @@ import yaml
 
 from patchdiff.ledger.compaction import compact
 from patchdiff.ledger.models import Overlay
+from review.changes.models import Revision
+from review.plans import assessment
+from review.plans.models import StoredAssessment
 from tests.plans.shop import CART, FILES, PLAN, ROUND, blockers, put_plan, review_plan
 from tests.support.api import create, match, refusal
 
@@ -126,3 +129,17 @@ def test_policy_ties_demands_to_risk(project, agent, reviewer, lead):
     change.by(lead).review()
     assert blockers(change) == ["plan_approval_required"]
     assert review_plan(change.by(lead))["state"] == "approved"
+
+
+def test_a_risk_that_could_not_be_worked_out_is_tried_again_by_the_next_verification(opened, monkeypatch):
+    change = opened()
+    change.verify(ROUND)
+    sound = change.get("/plan")["risk"]
+    revision = Revision.objects.get(change=change.id)
+    StoredAssessment.objects.filter(revision=revision).delete()
+    monkeypatch.setattr(assessment, "hunks_of", lambda *_: 1 / 0)
+    assessment.assessment_of(revision)
+    assert "ZeroDivisionError" in str(change.get("/plan")["risk"])
+    change.post("/verification")
+    change.verdict()
+    assert change.get("/plan")["risk"] == sound

@@ -60,7 +60,8 @@ def test_a_moved_file_keeps_its_old_diagnostics_and_an_absent_linter_is_a_gap(pr
     files = {"ruff.toml": "lint.select = ['F']\n", "a.py": "import os\n", "tsconfig.json": "{}"}
     made = project(files, test_command="true", variables={"PATH": "$PATH"})
     verdict = agent.open(made.name).verify(rename("a.py", "b.py"), create("a.ts", "export {};\n"))
-    assert (verdict["status"], layers(verdict)["linters"]) == ("passed", "passed")
+    assert (verdict["status"], layers(verdict)["linters"]) == ("passed", "incomplete")
+    assert "ruff: nothing new" in str(verdict["layers"])
     assert {"what": "tsc", "why": "configured, but not installed"} in verdict["not_verified"]
 
 
