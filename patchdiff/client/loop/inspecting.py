@@ -7,6 +7,7 @@ from patchdiff.client.loop import prompts
 from patchdiff.client.loop.exchange import Conversation, Model
 from patchdiff.errors import Refusal
 from patchdiff.receipts import estimate_tokens
+from patchdiff.wording import counted
 
 # Of the room in a request. The rest is for the turns that follow, and for JSON's escapes.
 PACK_SHARE, LARGEST_PACK_SHARE, DIFF_SHARE = 0.45, 0.85, 0.2
@@ -27,7 +28,7 @@ def open_conversation(model: Model, standing: dict[str, Any], said: Sequence[str
     places = [*prompts.blocks_of(standing), *standing["threads"]]
     paths = list(dict.fromkeys(one["path"] for one in places if one["path"]))[:MAX_PATHS]
     pack = _pack(model, standing["requirement"], model.room(Conversation(ending)), paths)
-    counts = f"an estimated {estimate_tokens(pack['text']):,} tokens, {len(pack['ambiguities'])} ambiguities"
+    counts = f"an estimated {estimate_tokens(pack['text']):,} tokens, {counted(len(pack['ambiguities']), 'ambiguity')}"
     journal.end("inspect", "done", f"A context pack of {counts}.")
     return Conversation(f"{pack['text'].rstrip()}\n\n{ending}")
 
