@@ -1,4 +1,4 @@
-"""The index against go/types. Needs `go` 1.23 or later, and Debian's `apt-get` for the modules' sources."""
+"""The index against go/types. Needs `go` 1.19 or later, and Debian's `apt-get` for the modules' sources."""
 
 import json
 import os
