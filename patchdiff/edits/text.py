@@ -122,6 +122,11 @@ def split_lines(text: str) -> list[str]:
     return [line + "\n" for line in whole] + ([rest] if rest else [])
 
 
+def bare_lines(text: str) -> list[str]:
+    """Those of `split_lines`, without their ends."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
 def split_byte_lines(content: bytes) -> list[bytes]:
     *whole, rest = content.split(b"\n")
     return [line + b"\n" for line in whole] + ([rest] if rest else [])

@@ -8,7 +8,7 @@ from index.store.parse import MAX_SOURCE_BYTES
 from index.store.view import Index
 from patchdiff.credentials import redacted
 from patchdiff.edits.files import EXECUTABLE, REGULAR
-from patchdiff.edits.text import text_view
+from patchdiff.edits.text import bare_lines, text_view
 from patchdiff.ledger.blobs import read_blobs
 from patchdiff.ledger.models import Purged
 from patchdiff.limits import MIB
@@ -19,11 +19,7 @@ MAX_KEPT_CHARACTERS = 12 * MIB
 def lines_of(content: bytes | None) -> list[str] | None:
     """Without their ends. None for what is absent or binary."""
     view = text_view(content) if content is not None else None
-    return _split(view.text) if view else None
-
-
-def _split(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
+    return bare_lines(view.text) if view else None
 
 
 class _Kept:
@@ -70,7 +66,7 @@ class Sources:
         texts = _kept.get(set(blobs.values()), self._purges)
         for path in entries:
             text = texts.get(blobs.get(path, ""))
-            self._lines[path] = None if text is None else _split(text)
+            self._lines[path] = None if text is None else bare_lines(text)
 
     def is_text(self, path: str) -> bool:
         self.read_ahead([path])

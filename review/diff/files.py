@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from patchdiff.edits.files import EXECUTABLE, SYMLINK, File
 from patchdiff.edits.lines import Difference
-from patchdiff.edits.text import TextView, split_lines, text_view
+from patchdiff.edits.text import TextView, bare_lines, split_lines, text_view
 from patchdiff.wording import counted
 from review.diff.align import readable_differences
 
@@ -78,7 +78,7 @@ def without_space(lines: list[str]) -> list[str]:
 def text_lines(content: bytes) -> list[str]:
     """Without their ends. A binary file has none."""
     view = text_view(content)
-    return [line.removesuffix("\n") for line in split_lines(view.text)] if view else []
+    return bare_lines(view.text) if view else []
 
 
 def image_type(content: bytes) -> str | None:

@@ -12,7 +12,6 @@ from review.verify.sources import bytes_at
 from review.verify.suite import Suite, run_tests, suites_of
 from review.verify.testing import suite_on_each_side
 
-FAMILY_OF_RUNNER = {"pytest": "python", "unittest": "python", "vitest": "script", "jest": "script", "go": "go"}
 # What a test costs beside the time that its runner reports for it.
 SECONDS_AROUND_A_TEST = 0.003
 STARTS_PROCESSES = re.compile(
@@ -49,7 +48,7 @@ class Bench:
     @property
     def family(self) -> str | None:
         """None for a command of which nothing is known, and which records no lines."""
-        return FAMILY_OF_RUNNER.get(self.suite.runner.name)
+        return self.suite.runner.ecosystem
 
     @property
     def untraced(self) -> list[str]:

@@ -202,7 +202,7 @@ def _negation(node: Node, family: str) -> Iterator[_Edit]:
 
 
 def _removal(node: Node, family: str) -> Iterator[_Edit]:
-    is_branch = family == "script" and node.parent and node == node.parent.child_by_field_name("consequence")
+    is_branch = family == "node" and node.parent and node == node.parent.child_by_field_name("consequence")
     if not (is_statement(node) or (is_branch and node.type.endswith("_statement"))):
         return
     inner = node.named_children[0] if node.type == "expression_statement" and node.named_children else node
@@ -218,7 +218,7 @@ def _removal(node: Node, family: str) -> Iterator[_Edit]:
     has_effect |= bool(target and target.type.startswith(("attribute", "subscript", "member_")))
     if has_effect:
         # Go refuses variables and imports that are never used.
-        nothing = {"python": b"pass", "script": b"{}", "go": b"if false { %b }" % _text(node)}[family]
+        nothing = {"python": b"pass", "node": b"{}", "go": b"if false { %b }" % _text(node)}[family]
         yield _Edit("statement", node, nothing)
 
 

@@ -6,13 +6,14 @@ from tree_sitter import Node
 
 from patchdiff.syntax.grammars import language_of, nodes_of, parse
 
-FAMILIES = {"python": "python", "javascript": "script", "typescript": "script", "tsx": "script", "go": "go"}
+# Named as the ecosystems of the runners that can run them.
+FAMILIES = {"python": "python", "javascript": "node", "typescript": "node", "tsx": "node", "go": "go"}
 _COMMON = "expression_statement return_statement if_statement for_statement break_statement continue_statement"
 STATEMENTS = {
     family: frozenset(f"{_COMMON} {more}".split())
     for family, more in {
         "python": "while_statement with_statement raise_statement assert_statement delete_statement elif_clause",
-        "script": "while_statement for_in_statement switch_statement throw_statement lexical_declaration"
+        "node": "while_statement for_in_statement switch_statement throw_statement lexical_declaration"
         " variable_declaration",
         "go": "assignment_statement short_var_declaration inc_statement dec_statement send_statement go_statement"
         " defer_statement expression_switch_statement type_switch_statement",

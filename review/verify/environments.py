@@ -25,7 +25,6 @@ from review.verify.suite import runner_of
 from review.verify.toolchain import Toolchain
 from review.wording import some
 
-ECOSYSTEMS = {"pytest": PYTHON, "unittest": PYTHON, "vitest": NODE, "jest": NODE, "go": GO}
 ASIDE = re.compile(r"(^|/)(docs?|examples?|fixtures|testdata)/")
 # How the worker is told of a company's own certificate authority. Proxies and indexes stay out: they hold passwords.
 CERTIFICATES = ("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO")
@@ -82,7 +81,7 @@ def _report(evidence: Evidence, findings: list[Found]) -> None:
 
 
 def _concerns(evidence: Evidence, setting: SuiteSetting, path: str) -> bool:
-    ecosystem = ECOSYSTEMS.get(runner_of(setting, evidence.base).name)
+    ecosystem = runner_of(setting, evidence.base).ecosystem
     if ecosystem not in (None, evidence.altered[path]) or ASIDE.search(path.removeprefix(f"{setting.folder}/")):
         return False
     is_inside = setting.folder in enclosing_folders(path)
@@ -91,7 +90,7 @@ def _concerns(evidence: Evidence, setting: SuiteSetting, path: str) -> bool:
 
 def _environment(evidence: Evidence, setting: SuiteSetting, command: str, *, may_install: bool) -> Toolchain:
     own = evidence.toolchain(setting.python)
-    given, ecosystem = own.surroundings, ECOSYSTEMS.get(runner_of(setting, evidence.base).name)
+    given, ecosystem = own.surroundings, runner_of(setting, evidence.base).ecosystem
     ecosystems = {ecosystem} if ecosystem else set(evidence.altered.values())
     files = manifest(evidence.snapshot)
     manifests = {path: entry.blob for path, entry in files.items() if manifest_kind(path)}

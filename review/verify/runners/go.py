@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import partial
 
 from patchdiff.ledger.blobs import read_blobs
+from review.checks import manifests
 from review.verify.results import (
     CUT_SHORT,
     FAILED,
@@ -160,4 +161,4 @@ def _coverage(execution: Execution, module: Module) -> Coverage:
     return coverage
 
 
-GO = Runner("go", _invoke, _read)
+GO = Runner("go", _invoke, _read, manifests.GO)

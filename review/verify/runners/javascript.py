@@ -5,6 +5,7 @@ import re
 import shlex
 from typing import Any
 
+from review.checks.manifests import NODE
 from review.verify.results import (
     FAILED,
     PASSED,
@@ -110,5 +111,5 @@ def _result(case: dict[str, Any], path: str, stage: Stage, values: list[str] | N
     return failure(FAILED, STACK.sub("", text), path, frames_in(text, stage.path_of), expected, actual, seconds)
 
 
-VITEST = Runner("vitest", _invoke_vitest, _read)
-JEST = Runner("jest", _invoke_jest, _read)
+VITEST = Runner("vitest", _invoke_vitest, _read, NODE)
+JEST = Runner("jest", _invoke_jest, _read, NODE)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from review.checks.manifests import PYTHON
 from review.verify.results import (
     BY_GRAVITY,
     PASSED,
@@ -109,5 +110,5 @@ def _result(record: dict[str, Any], path: str, frames: list[Frame]) -> Result:
     return failure(outcome, message, path, own, record.get("expected"), record.get("actual"), seconds)
 
 
-PYTEST = Runner("pytest", _invoke_pytest, _read)
-UNITTEST = Runner("unittest", _invoke_unittest, _read)
+PYTEST = Runner("pytest", _invoke_pytest, _read, PYTHON)
+UNITTEST = Runner("unittest", _invoke_unittest, _read, PYTHON)

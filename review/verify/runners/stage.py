@@ -66,6 +66,8 @@ class Runner(NamedTuple):
     invoke: Callable[[Stage], Invocation]
     # May raise ValueError, LookupError, TypeError or AttributeError: the change's own code wrote the report.
     read: Callable[[Stage, Execution], Reading]
+    # As the manifests name it. None for a command of which nothing is known.
+    ecosystem: str | None = None
 
 
 @cache

@@ -12,13 +12,15 @@ from django.db.models import Q, QuerySet
 
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.snapshots import difference
+from review.checks import manifests
 from review.policy.verification import SuiteSetting
 from review.verify.models import Recording, Run, Status
 from review.verify.results import FAILED, UNCOLLECTED
+from review.verify.runners import RUNNERS
 from review.verify.suite import results_of, runner_of
 
 PYTHON, SCRIPT, GOLANG = re.compile(r"\.py$"), re.compile(r"\.[cm]?[jt]sx?$"), re.compile(r"\.go$")
-SOURCES = {"pytest": PYTHON, "unittest": PYTHON, "vitest": SCRIPT, "jest": SCRIPT, "go": GOLANG}
+SOURCES: dict[str | None, re.Pattern[str]] = {manifests.PYTHON: PYTHON, manifests.NODE: SCRIPT, manifests.GO: GOLANG}
 TEST_NAMES = {
     PYTHON: re.compile(r"(^|/)(test[^/]*|[^/]*_test)\.py$"),
     SCRIPT: re.compile(r"(^|/)__tests__/|[./](test|spec)\.\w+$"),
@@ -60,7 +62,7 @@ class Known:
 
     @property
     def sources(self) -> re.Pattern[str]:
-        return SOURCES[self.runner]
+        return SOURCES[RUNNERS[self.runner].ecosystem]
 
     def holds_tests(self, path: str) -> bool:
         if path in self.inventory.by_file:
@@ -112,7 +114,7 @@ def recordings(repository: Repository, suite: str) -> QuerySet[Recording]:
 def known_tests(repository: Repository, setting: SuiteSetting, base: str, snapshot: str) -> Known | None:
     """None if the runner cannot choose tests, or no whole run says which there are."""
     runner = runner_of(setting, base).name
-    if runner not in SOURCES:
+    if not RUNNERS[runner].ecosystem:
         return None
     whole = Run.objects.filter(repository=repository, suite=setting.name, reusable=True, asked__isnull=True)
     # Never a change's run: its code may have hidden tests.
