@@ -98,6 +98,9 @@ def report(outcomes: list[Outcome]) -> None:
         peer = statistics.median(one.testmon_seconds for one in own)
         print(f"{name}, pytest-testmon to first red: {peer:.2f} s, {peer / whole:.2f} x the whole suite")
     if total := len(tested):
+        share = statistics.median(one.seconds / one.whole_seconds if one.layer else math.inf for one in tested)
+        verdict = "holds" if share <= 0.2 else "MISSED"
+        print(f"All faults, submit to first red: {share:.3f} x the whole suite; at most 0.2: {verdict}")
         report_share("Caught by the mapped tests", sum(one.layer == "mapped_tests" for one in tested), total, 0.97)
         report_share("Caught by both layers", sum(bool(one.layer) for one in tested), total, 1)
         print(
