@@ -14,15 +14,19 @@ MAX_COMPARED = 20 * MAX_QUOTED
 LEAD_IN = 40
 
 
+def _on_one_line(code: str) -> str:
+    # Hidden before it is shortened, since a credential that is cut short is no longer recognised.
+    return " ".join(redacted(code[:MAX_COMPARED]).split())
+
+
 def quoted(code: str) -> str:
-    # First, since a credential that is cut short is no longer recognised.
-    words = " ".join(redacted(code[:MAX_COMPARED]).split())
+    words = _on_one_line(code)
     return f"`{words[:MAX_QUOTED]}{'…' if len(words) > MAX_QUOTED else ''}`"
 
 
 def quoted_apart(code: str, other: str) -> str:
     """If what tells it from `other` would be cut off, the quotation begins shortly before that."""
-    ours, theirs = (" ".join(redacted(text[:MAX_COMPARED]).split()) for text in (code, other))
+    ours, theirs = _on_one_line(code), _on_one_line(other)
     shared = Prefix.similarity(ours, theirs)
     is_hidden = ours != theirs and len(ours) > MAX_QUOTED and shared > MAX_QUOTED - LEAD_IN
     return quoted(f"…{ours[shared - LEAD_IN :]}" if is_hidden else code)

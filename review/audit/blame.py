@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from patchdiff.edits.text import text_view
+from patchdiff.edits.text import bare_lines, text_view
 from patchdiff.errors import NotFound, Refusal
 from patchdiff.git import resolve_commit
 from patchdiff.ledger.blobs import read_blob, read_blobs
@@ -71,7 +71,7 @@ def blame(repository: Repository, snapshot: str, path: str, commit: str = "HEAD"
         raise NotFound("path_absent", f"{repository.name} has no file {path[:200]}.", advice)
     if (view := text_view(read_blob(entry.blob, path))) is None:
         raise Refusal("file_binary", f"{path} is binary, and has no lines.", "Filter the trail by its path instead.")
-    trace, gaps = Trace(_split(view.text)), list[str]()
+    trace, gaps = Trace(bare_lines(view.text)), list[str]()
     origins: dict[int, Origin] = {}
     for claim in _claims(repository, snapshot, path, commit, trace, gaps):
         found = _origins(claim)
@@ -84,15 +84,11 @@ def blame(repository: Repository, snapshot: str, path: str, commit: str = "HEAD"
     return Blame(view.text, stretches, gaps)
 
 
-def _split(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
-
-
 def _lines_of(content: bytes | None) -> list[str] | None:
     """None for what is purged or too large."""
     if content is None:
         return None
-    return _split(view.text) if (view := text_view(content)) else []
+    return bare_lines(view.text) if (view := text_view(content)) else []
 
 
 def _read(entry: Entry | None) -> list[str] | None:

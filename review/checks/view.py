@@ -15,7 +15,7 @@ from index.resolve.model import Source, Symbol
 from index.resolve.resolver import Resolver
 from patchdiff.edits.files import EXECUTABLE, REGULAR
 from patchdiff.edits.lines import Difference
-from patchdiff.edits.text import TextView, text_view
+from patchdiff.edits.text import TextView, bare_lines, text_view
 from patchdiff.syntax.grammars import ParseTimeout, language_of, nodes_of, parse
 from review.checks.plan import Plan
 from review.diff.align import readable_differences
@@ -78,7 +78,7 @@ class Version:
     @cached_property
     def lines(self) -> list[str]:
         """Without their ends."""
-        return self.text.removesuffix("\n").split("\n") if self.text else []
+        return bare_lines(self.text)
 
     @cached_property
     def language(self) -> str | None:

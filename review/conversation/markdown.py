@@ -6,6 +6,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from patchdiff.edits.text import bare_lines
 from patchdiff.syntax.highlight import Piece, highlight
 from patchdiff.syntax.markup import text_html
 from review.diff.markup import line_html
@@ -15,7 +16,7 @@ SUGGESTION = "suggestion"
 
 
 def _lines(fence: Token) -> list[str]:
-    return fence.content.removesuffix("\n").split("\n") if fence.content else []
+    return bare_lines(fence.content)
 
 
 def _is_suggestion(token: Token) -> bool:
