@@ -4,13 +4,21 @@ import logging
 import os
 import warnings
 from functools import partial
+from typing import Any
 
-from celery import Celery
-from django.db import transaction
+from celery import Celery, Task
+from django.db import close_old_connections, transaction
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "patchdiff.settings")
 
-app = Celery("patchdiff")
+
+class CheckedTask(Task):  # type: ignore[type-arg]
+    def before_start(self, task_id: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        # A process keeps its connection between tasks, and PostgreSQL may have restarted meanwhile.
+        close_old_connections()
+
+
+app = Celery("patchdiff", task_cls=CheckedTask)
 app.config_from_object("django.conf:settings", namespace="CELERY")
 # kombu hides this notice of pgmq's with `catch_warnings`, which does not hold while another thread uses it too.
 warnings.filterwarnings("ignore", message=r"list_queues\(\) now returns")

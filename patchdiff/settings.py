@@ -125,7 +125,10 @@ if os.environ.get("PATCHDIFF_PROCESS") == "web":
     # Each request runs in a new thread, and would otherwise pay for a new connection.
     _database["ENGINE"] = "patchdiff.pooled"
     _options["pool"] = {"min_size": 2, "max_size": 24}
-    _database["CONN_HEALTH_CHECKS"] = True
+else:
+    # Between a worker's tasks. A new connection has to read the catalogue again, which takes longer than most tasks.
+    _database["CONN_MAX_AGE"] = 600
+_database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _database}
 
 REST_FRAMEWORK = {
@@ -148,6 +151,7 @@ SPECTACULAR_SETTINGS = {
 
 CELERY_BROKER_URL = os.environ.get("PATCHDIFF_BROKER_URL") or "pgmq://ledger"
 if CELERY_BROKER_URL == "pgmq://ledger":
+    CELERY_BROKER_TRANSPORT = "patchdiff.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "conn_string": DATABASE_CONNINFO,
         "init_extension": False,
@@ -159,6 +163,8 @@ if CELERY_BROKER_URL == "pgmq://ledger":
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_POOL_LIMIT = 2
+# Unset, Celery closes the database connection around each task.
+CELERY_DB_REUSE_MAX = 1000
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

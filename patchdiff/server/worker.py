@@ -7,11 +7,12 @@ import signal
 import threading
 import time
 import warnings
+from functools import partial
 from typing import Any
 
 import django
 import psutil
-from celery import bootsteps
+from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
 from django.conf import settings
@@ -68,6 +69,12 @@ def _stop_children() -> None:
             stubborn.kill()
 
 
+def _leave_if_orphaned(parent: int, **_: object) -> None:
+    """Celery has a process of the pool killed with its parent, but not one that was forked just as the parent died."""
+    if os.getppid() != parent:
+        os._exit(0)
+
+
 def _guard(pool: Any) -> None:
     """The pool's processes share a lock on their queue. If one is killed while it has that, no task starts again."""
     first, seen, fine_at = set(pool.info["processes"]), 0, time.monotonic()
@@ -100,6 +107,7 @@ def main() -> None:
     django.setup()
     # It concerns late acknowledgements, which no task of ours uses. Unset, each lost connection brings a warning.
     app.conf.worker_cancel_long_running_tasks_on_connection_loss = True
+    signals.worker_process_init.connect(partial(_leave_if_orphaned, os.getpid()), weak=False)
     app.steps["consumer"].add(Pulse)
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
     app.start(["--quiet", "worker", *quiet])

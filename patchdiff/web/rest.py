@@ -1,10 +1,8 @@
-"""What REST views share: reading a request, paging a list, and waiting for something to happen."""
+"""What REST views share: reading a request, and paging a list."""
 
-import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from django.db import connection
 from django.db.models import QuerySet
 from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
@@ -14,8 +12,6 @@ from rest_framework.utils.urls import replace_query_param
 from patchdiff.canonical import storable
 
 T = TypeVar("T")
-POLL_SECONDS = 0.1
-MAX_WAIT_SECONDS = 60
 # The largest key that PostgreSQL holds.
 MAX_ID = 2**63 - 1
 
@@ -68,11 +64,3 @@ def page_of(request: Request, rows: Sequence[T] | QuerySet[Any, T], describe: Ca
         "total": total,
         "next": replace_query_param(request.build_absolute_uri(), "offset", end) if end < total else None,
     }
-
-
-def wait_until(happened: Callable[[], bool], seconds: float) -> None:
-    deadline = time.monotonic() + min(seconds, MAX_WAIT_SECONDS)
-    while time.monotonic() < deadline and not happened():
-        # Give the connection back, or a few dozen waiting agents would empty the pool.
-        connection.close()
-        time.sleep(POLL_SECONDS)

@@ -11,13 +11,14 @@ from rest_framework.response import Response
 
 from patchdiff.accounts.access import Actor
 from patchdiff.accounts.authentication import actor_of
-from patchdiff.web.rest import Paging, Shape, list_of, page_of, read, wait_until
+from patchdiff.web.rest import Paging, Shape, list_of, page_of, read
 from review.api.ambiguities import Ambiguity, ambiguity_json
 from review.api.changes import Blocker, blockers_json
 from review.api.verifier import Hypothesis
 from review.changes.models import Change
 from review.changes.queries import change_numbered
 from review.changes.revisions import shown_revision
+from review.changes.waiting import wait_until
 from review.context.hypotheses import hypothesis_json
 from review.context.queries import hypotheses_of
 from review.conversation import actions, models
@@ -225,7 +226,7 @@ def feedback(request: Request, id: int) -> Response:
     change = change_numbered(actor, id)
     after = query["after"] if "after" in query else last_own_event(actor, change)
     if change.is_open:
-        wait_until(lambda: bool(news_after(actor, change, after)), query["wait"])
+        wait_until(change.pk, lambda: bool(news_after(actor, change, after)), query["wait"])
     news = news_after(actor, change, after)
     change = change_numbered(actor, id)
     standing = standing_revisions(change)

@@ -12,10 +12,11 @@ from rest_framework.response import Response
 
 from patchdiff.accounts.authentication import actor_of
 from patchdiff.errors import Conflict
-from patchdiff.web.rest import Shape, read, wait_until
+from patchdiff.web.rest import Shape, read
 from review.api.changes import Revision
 from review.api.proof import CapabilityStatus, capabilities_json
 from review.changes.queries import change_numbered
+from review.changes.waiting import wait_until
 from review.decisions.gate import waived_keys
 from review.policy import policy_from
 from review.verify import attribution, models
@@ -198,7 +199,7 @@ def show_verification(request: Request, id: int) -> Response:
     awaited = revision.verifications.filter(status__in=models.PENDING)
     if asked["until"] == "first_failure":
         awaited = awaited.filter(first_failure__isnull=True)
-    wait_until(lambda: not awaited.exists(), asked["wait"])
+    wait_until(revision.change_id, lambda: not awaited.exists(), asked["wait"])
     answer = verification_json(request, latest_verification(revision))
     return Response(answer, status=202 if request.method == "POST" else 200)
 
@@ -222,7 +223,7 @@ def show_test_run(request: Request, id: int, run: int) -> Response:
 
 def _test_run_json(request: Request, job: models.DraftRun, wait: float) -> dict[str, Any]:
     pending = models.DraftRun.objects.filter(pk=job.pk, status__in=models.PENDING)
-    wait_until(lambda: not pending.exists(), wait)
+    wait_until(job.change_id, lambda: not pending.exists(), wait)
     job.refresh_from_db()
     outcome, policy = job.outcome, policy_from(job.change.repository.policy)
     return {

@@ -7,10 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from patchdiff.accounts.authentication import actor_of
-from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read, wait_until
+from patchdiff.web.rest import Paging, Shape, StrictShape, list_of, page_of, read
 from review.api.context import MAX_BUDGET, Pack, pack_response, ranges_field
 from review.changes.queries import change_numbered
 from review.changes.revisions import shown_revision
+from review.changes.waiting import wait_until
 from review.context.actions import serve_verifier_pack
 from review.context.hypotheses import attach, hypothesis_json
 from review.context.queries import hypotheses_of
@@ -122,5 +123,5 @@ def hypotheses(request: Request, id: int) -> Response:
     if request.method == "POST":
         return Response(hypothesis_json(attach(actor, change, **read(NewHypothesis, request.data))), 202)
     seconds = read(HypothesisQuery, request.query_params)["wait"]
-    wait_until(lambda: not hypotheses_of(change).filter(status__in=PENDING).exists(), seconds)
+    wait_until(change.pk, lambda: not hypotheses_of(change).filter(status__in=PENDING).exists(), seconds)
     return Response(page_of(request, hypotheses_of(change), hypothesis_json))

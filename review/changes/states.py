@@ -10,6 +10,7 @@ from patchdiff.errors import Conflict
 from patchdiff.ledger.models import Overlay
 from patchdiff.trail.chain import record
 from review.changes.models import CLOSED, Change, State
+from review.changes.waiting import wake
 from review.notices.outbox import announce
 
 MOVES: dict[str, set[State]] = {
@@ -46,6 +47,7 @@ def note(change: Change, kind: str, by: str, /, **data: Any) -> None:
     revision = change.revision if change.state != State.DRAFT or "revision" in data else None
     snapshot = revision.snapshot if revision else change.overlay.base
     record(kind, by, repository=change.repository.name, change=change.pk, on=snapshot, **data)
+    wake(change.pk)
 
 
 def require_state(change: Change, to: str, *allowed: str) -> None:

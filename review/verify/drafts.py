@@ -9,6 +9,7 @@ from patchdiff.ledger.snapshots import manifest
 from review.changes.models import Change
 from review.changes.revisions import files_from
 from review.changes.states import MOVES, locked, require_state
+from review.changes.waiting import wake
 from review.checks.finding import Found
 from review.decisions.gate import waived_keys
 from review.verify.attribution import incomplete
@@ -65,6 +66,7 @@ def run_draft(claim: Claim[DraftRun]) -> None:
         "selection": evidence.selection,
     }
     claim.finish(status, outcome=outcome)
+    wake(job.change_id)
 
 
 def _as_json(found: Found) -> dict[str, object]:

@@ -18,6 +18,7 @@ from patchdiff.ledger.models import Repository
 from patchdiff.trail.chain import SERVER
 from review.changes.models import Change, Revision
 from review.changes.states import note
+from review.changes.waiting import wake
 from review.context.models import Hypothesis
 from review.verify.models import PENDING, DraftRun, Job, Recording, Status, Trial, Verification
 from review.verify.slots import free_slot
@@ -51,6 +52,7 @@ def queue_trial(repository: Repository) -> None:
 
 def queue_draft_run(change: Change, **values: Any) -> DraftRun:
     _cancel(DraftRun.objects.filter(change=change))
+    wake(change.pk)
     job = DraftRun.objects.create(change=change, **values)
     ring(DraftRun.task, job.pk)
     return job

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
@@ -15,6 +16,7 @@ from patchdiff.trail.chain import SERVER
 from review.changes.models import State
 from review.changes.revisions import files_of
 from review.changes.states import locked, move, note
+from review.changes.waiting import wake
 from review.checks.finding import Found, Gap
 from review.decisions.gate import settle, waived_keys
 from review.memory.failures import count_failure
@@ -48,7 +50,7 @@ def run_verification(claim: Claim[Verification]) -> None:
         fresh=claim.job.fresh,
         clock=Clock(claim.lost),
         say=lambda step: claim.update(step=step),
-        show=claim.update,
+        show=partial(_show, claim),
     )
     layers = [layer for layer in LAYERS if _applies(layer, evidence)]
     progress = [_waiting(layer, evidence) for layer in layers]
@@ -72,6 +74,11 @@ def run_verification(claim: Claim[Verification]) -> None:
     _conclude(claim, evidence, progress)
     if not claim.is_hopeless:
         assessment_of(revision)
+
+
+def _show(claim: Claim[Verification], **values: Any) -> None:
+    claim.update(**values)
+    wake(claim.job.revision.change_id)
 
 
 def _is_risk_due(evidence: Evidence) -> bool:
