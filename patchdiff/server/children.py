@@ -18,9 +18,12 @@ PR_SET_PDEATHSIG = 1
 STOP_SECONDS = 10
 
 
-def start_child(command: list[str], stop_signal: int, **options: Any) -> subprocess.Popen[bytes]:
-    """Start `command` in a session of its own, so that Ctrl-C reaches only us and we choose the order of stopping."""
-    prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+def start_child(command: list[str], stop_signal: int | None, **options: Any) -> subprocess.Popen[bytes]:
+    """Start `command` in a session of its own, so that Ctrl-C reaches only us and we choose the order of stopping.
+
+    It gets `stop_signal` if we die. Pass None for a program that sees to that itself: it spares a copy of this process.
+    """
+    prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" and stop_signal else None
     return subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,

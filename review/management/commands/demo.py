@@ -20,7 +20,7 @@ from review.demo.changes import CHANGES, DemoChange
 from review.repositories import add_repository
 
 # The shop borrows our interpreter, and needs none of the pytest plugins that come with it.
-POLICY = {"python": sys.executable, "variables": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}}
+POLICY = {"python": sys.executable, "flaky_reruns": 2, "variables": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}}
 
 
 class Command(ServerCommand):

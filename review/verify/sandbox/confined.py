@@ -40,7 +40,7 @@ class Confined:
         line = sandbox_command(self.bwrap, given, self.cached_tree, self.inputs, overlay=self.overlay)
         environment = base_variables(given, HOME, "/tmp") | dict(variables)
         with tempfile.TemporaryFile(dir=home.folder("cache")) as archive:
-            ending = watch(line, given.policy, given.clock, stdout=archive, env=environment, cwd="/")
+            ending = watch(line, given.policy, given.clock, dies_with_us=True, stdout=archive, env=environment, cwd="/")
             left = _unpack(archive)
         status = left.pop("status", b"").strip()
         if ending.stopped or not status.isdigit():

@@ -99,9 +99,9 @@ def _share_of_memory(process: psutil.Process) -> int:
     return int(getattr(memory, "pss", memory.rss))
 
 
-def watch(command: list[str], policy: Policy, clock: Clock, **options: Any) -> Ending:
+def watch(command: list[str], policy: Policy, clock: Clock, *, dies_with_us: bool = False, **options: Any) -> Ending:
     """Run `command`, whose standard error is the log, until it ends or meets a limit. Nothing of it survives."""
-    process = start_child(command, signal.SIGKILL, stderr=subprocess.PIPE, **options)
+    process = start_child(command, None if dies_with_us else signal.SIGKILL, stderr=subprocess.PIPE, **options)
     assert process.stderr is not None
     pipe, log, family = process.stderr.fileno(), Log(), Family(process.pid)
     started = looked = time.monotonic()

@@ -1,4 +1,4 @@
-"""The pytest plugin that carries out an order."""
+"""The pytest plugin that carries out an order. It has no assertions: PYTEST_DONT_REWRITE."""
 
 import gc
 import os
@@ -8,6 +8,8 @@ import pytest
 from patchdiff_record import ORDER, RANKS, Lines, describe, own_path, rank_of, shown, write
 
 OUR_OPTIONS = re.compile(r"-p patchdiff_pytest .*?--maxfail=\d ?")
+# pytest ends by looking through all objects for garbage, several times. So far they are all its own.
+gc.freeze()
 # Made on import, which comes before that of conftest.py.
 LINES = Lines()
 FILES = {test.partition("::")[0] for test in RANKS}
@@ -58,8 +60,8 @@ class Recorder:
             items[:] = sorted((item for item in items if ranks[item] is not None), key=ranks.get)
 
     def pytest_collection_finish(self):
-        # pytest ends by looking through all objects for garbage, several times: a third of a short run.
-        if ORDER["tests"] is not None and hasattr(gc, "freeze"):
+        # Looking through the project's modules too would be a third of a short run.
+        if ORDER["tests"] is not None:
             gc.collect()
             gc.freeze()
 
