@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from patchdiff.syntax.grammars import language_of
-from review.proof.statements import FAMILIES
+from review.proof.statements import ECOSYSTEMS
 from review.verify.evidence import Evidence
 from review.verify.results import PASSED, Coverage, Order, Results, enclosing
 from review.verify.sources import bytes_at
@@ -20,8 +20,8 @@ STARTS_PROCESSES = re.compile(
 )
 
 
-def family_of(path: str) -> str | None:
-    return FAMILIES.get(language_of(path) or "")
+def ecosystem_of(path: str) -> str | None:
+    return ECOSYSTEMS.get(language_of(path) or "")
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Bench:
         return self.suite.name
 
     @property
-    def family(self) -> str | None:
+    def ecosystem(self) -> str | None:
         """None for a command of which nothing is known, and which records no lines."""
         return self.suite.runner.ecosystem
 

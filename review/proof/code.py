@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from index.languages.provenance import provenance, says_generated
 from review.plans.hunks import Hunk
-from review.proof.bench import Bench, family_of
+from review.proof.bench import Bench, ecosystem_of
 from review.proof.statements import statements_of
 from review.verify.sources import bytes_at
 
@@ -27,7 +27,7 @@ def lines_by_path(hunks: Iterable[Hunk]) -> dict[str, set[int]]:
 def sources_of(snapshot: str, hunks: Iterable[Hunk]) -> dict[str, Source]:
     sources = {}
     for path, lines in lines_by_path(hunks).items():
-        content = bytes_at(snapshot, path) if family_of(path) else b""
+        content = bytes_at(snapshot, path) if ecosystem_of(path) else b""
         if content and provenance(path, says_generated(content)) == "hand-written":
             sources[path] = Source(content, statements_of(path, content, lines))
     return sources
@@ -46,7 +46,7 @@ def lines_run(benches: Sequence[Bench], path: str, tests: Mapping[str, list[str]
     able = [
         bench
         for bench in benches
-        if bench.is_recorded and bench.family == family_of(path) and (tests is None or bench.name in tests)
+        if bench.is_recorded and bench.ecosystem == ecosystem_of(path) and (tests is None or bench.name in tests)
     ]
     lines = {line for bench in able for line in bench.lines_run(path, tests[bench.name] if tests else None)}
     return lines if able else None

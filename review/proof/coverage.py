@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from patchdiff.wording import counted
 from review.checks.finding import Found, Gap
 from review.plans.hunks import Hunk
-from review.proof.bench import Bench, family_of
+from review.proof.bench import Bench, ecosystem_of
 from review.proof.code import Source, lines_run
 from review.proof.record import FileCoverage
 from review.verify.attribution import capped
@@ -25,7 +25,7 @@ def _unrun(benches: Sequence[Bench], path: str, source: Source) -> list[range]:
 def trace_the_rest(evidence: Evidence, benches: Sequence[Bench], sources: Mapping[str, Source]) -> None:
     """Run further tests while a changed statement is not known to run."""
     for bench in benches:
-        own = {path: source for path, source in sources.items() if family_of(path) == bench.family}
+        own = {path: source for path, source in sources.items() if ecosystem_of(path) == bench.ecosystem}
         for seconds in [*([] if bench.traced else [FIRST_SECONDS]), evidence.policy.coverage_seconds]:
             is_open = any(_unrun(benches, path, source) for path, source in own.items())
             if is_open and (tests := bench.nearest(seconds)):
@@ -37,7 +37,7 @@ def trace_old_tests(benches: Sequence[Bench], statements: Mapping[str, list[rang
     for bench in benches:
         for seconds in (FIRST_SECONDS, bench.evidence.policy.coverage_seconds):
             old = bench.steady - bench.written
-            ran = {path: bench.lines_run(path, old) for path in statements if family_of(path) == bench.family}
+            ran = {path: bench.lines_run(path, old) for path in statements if ecosystem_of(path) == bench.ecosystem}
             is_open = any(lines.isdisjoint(span) for path, lines in ran.items() for span in statements[path])
             if is_open and (tests := bench.nearest(seconds)):
                 bench.trace(tests)
@@ -62,7 +62,7 @@ def measure(
 
 def _doubt(benches: Sequence[Bench], path: str) -> str:
     """Why a line that was not recorded may run all the same."""
-    able = [bench for bench in benches if bench.family == family_of(path)]
+    able = [bench for bench in benches if bench.ecosystem == ecosystem_of(path)]
     if left := sum(len(bench.untraced) for bench in able):
         return f"The lines of {counted(left, 'test')} were not recorded in the time for coverage."
     ran = lines_run(benches, path)

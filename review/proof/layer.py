@@ -9,7 +9,7 @@ from review.checks.plan import Plan
 from review.plans.assessment import plan_and_hunks
 from review.plans.hunks import Hunk
 from review.proof.before import run_before, take_from_base
-from review.proof.bench import Bench, benches_of, family_of
+from review.proof.bench import Bench, benches_of, ecosystem_of
 from review.proof.claims import declared_tests, hunks_for, named, test_files_among, written_tests
 from review.proof.code import Source, lines_run, sources_of, statements_in
 from review.proof.coverage import FIRST_SECONDS, measure, note_uncovered, trace_old_tests, trace_the_rest
@@ -77,7 +77,7 @@ def _find_tests(
         asked = [test for test, result in bench.results.items() if test in own and result.outcome == PASSED] + asked
     if asked := [name for name in asked if name]:
         # Only Python's lines are recorded test by test, so that others can come along without being mistaken.
-        bench.trace(list(dict.fromkeys(asked + (bench.nearest(FIRST_SECONDS) if bench.family == "python" else []))))
+        bench.trace(list(dict.fromkeys(asked + (bench.nearest(FIRST_SECONDS) if bench.ecosystem == "python" else []))))
     features = statements_in(sources, [h for one in proofs if one.capability.kind == "feature" for h in one.hunks])
     for proof in proofs:
         if names := declared_tests(plan, proof.capability):
@@ -94,9 +94,9 @@ def _find_tests(
 def _order_for(bench: Bench, name: str) -> str:
     """What to ask a suite for, to find a declared test in it; "" if it cannot be there."""
     path = name.strip().removeprefix("./").partition("::")[0]
-    if not family_of(path):
+    if not ecosystem_of(path):
         return name
-    is_there = entry_at(bench.evidence.snapshot, path) and bench.family in (family_of(path), None)
+    is_there = entry_at(bench.evidence.snapshot, path) and bench.ecosystem in (ecosystem_of(path), None)
     return path if is_there else ""
 
 
@@ -147,7 +147,7 @@ def _complete(
             proof.statements += len(spans)
             proof.covered += sum(not ran.isdisjoint(span) for span in spans)
     unread = {
-        hunk.path for hunk in proof.hunks if hunk.new_count and language_of(hunk.path) and not family_of(hunk.path)
+        hunk.path for hunk in proof.hunks if hunk.new_count and language_of(hunk.path) and not ecosystem_of(hunk.path)
     }
     unread |= {path for path, spans in statements.items() if spans and lines_run(benches, path, tests) is None}
     proof.unmeasured = sorted(unread) if tests else []

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from review.proof.statements import FAMILIES, is_statement, syntax_of
+from review.proof.statements import ECOSYSTEMS, is_statement, syntax_of
 
 # The most telling first. "value" tends to crash, so it is used only on a line that has nothing else.
 KINDS = ("arithmetic", "condition", "number", "statement", "logic", "call", "boundary", "text", "value")
@@ -79,9 +79,9 @@ def mutants_of(path: str, content: bytes, lines: Collection[int] | None = None) 
     """Those that start on `lines`, or anywhere. Each parses, but in a typed language it may not compile."""
     if not (syntax := syntax_of(path, content)):
         return []
-    family, found = FAMILIES[syntax[0]], []
+    ecosystem, found = ECOSYSTEMS[syntax[0]], []
     for node in _live_nodes(syntax[1], None if lines is None else sorted(lines)):
-        for kind, place, replacement in _edits(node, family):
+        for kind, place, replacement in _edits(node, ecosystem):
             if lines is None or place.start_point.row + 1 in lines:
                 found.append(Mutant(path, place.start_point.row + 1, kind, *place.byte_range, replacement))
     telling = {mutant.line for mutant in found if mutant.kind != "value"}
@@ -143,11 +143,11 @@ def _is_inert(node: Node) -> bool:
     return node.is_error or bool(INERT.match(node.type))
 
 
-def _edits(node: Node, family: str) -> Iterator[_Edit]:
+def _edits(node: Node, ecosystem: str) -> Iterator[_Edit]:
     if node.type in BINARY or node.type in ASSIGNING:
-        yield from _operators(node, family)
+        yield from _operators(node, ecosystem)
     elif node.type in CALLS:
-        yield from _opposite_call(node, family)
+        yield from _opposite_call(node, ecosystem)
     elif node.type in NUMBERS and re.fullmatch(rb"(0|[1-9][\d_]{0,30})(\.\d+)?", _text(node)):
         whole, point, fraction = _text(node).partition(b".")
         yield _Edit("number", node, b"%d" % (int(whole.replace(b"_", b"")) + 1) + point + fraction)
@@ -157,27 +157,27 @@ def _edits(node: Node, family: str) -> Iterator[_Edit]:
         yield _Edit("text", node, _text(node)[: closing.start()] + b"XX" + closing[0])
     elif node.type == "not_operator" or (node.type == "unary_expression" and _field(node, "operator") == b"!"):
         yield _Edit("condition", node, _text(node.named_children[-1]))
-    yield from _negation(node, family)
-    yield from _removal(node, family)
-    yield from _emptying(node, family)
+    yield from _negation(node, ecosystem)
+    yield from _removal(node, ecosystem)
+    yield from _emptying(node, ecosystem)
 
 
-def _operators(node: Node, family: str) -> Iterator[_Edit]:
+def _operators(node: Node, ecosystem: str) -> Iterator[_Edit]:
     joins = any(operand.type in SEQUENCES for operand in node.named_children)
     for operator in (child for child in node.children if not child.is_named):
         for kind, swaps in OPERATORS.items():
-            is_foreign = operator.type == "in" and family != "python"
+            is_foreign = operator.type == "in" and ecosystem != "python"
             if operator.type in swaps and not (joins and kind == "arithmetic") and not is_foreign:
                 yield _Edit(kind, operator, swaps[operator.type].encode())
 
 
-def _opposite_call(node: Node, family: str) -> Iterator[_Edit]:
+def _opposite_call(node: Node, ecosystem: str) -> Iterator[_Edit]:
     name = called = node.child_by_field_name("function")
     if called and called.type != "identifier":
         name = called.named_children[-1] if called.named_children else None
     opposite = OPPOSITE_CALLS.get(_text(name).decode(errors="replace"))
     is_builtin = opposite in ("list", "-abs") or _text(name) == b"sum"
-    if name and opposite and (not is_builtin or (family == "python" and name == called)):
+    if name and opposite and (not is_builtin or (ecosystem == "python" and name == called)):
         yield _Edit("call", name, opposite.encode())
 
 
@@ -187,7 +187,7 @@ def _is_key(node: Node) -> bool:
     return bool(parent and node in [parent.child_by_field_name(name) for name in ("subscript", "index", "source")])
 
 
-def _negation(node: Node, family: str) -> Iterator[_Edit]:
+def _negation(node: Node, ecosystem: str) -> Iterator[_Edit]:
     if node.type == "conditional_expression":
         condition = next(iter([child for child in node.named_children if child.type != "comment"][1:]), None)
     elif node.type == "if_clause":
@@ -198,11 +198,11 @@ def _negation(node: Node, family: str) -> Iterator[_Edit]:
         condition = condition.named_children[0]
     # The others have an operator of their own to turn round.
     if condition and condition.type not in (*BINARY, "not_operator", "unary_expression", "true", "false"):
-        yield _Edit("condition", condition, (b"not (%b)" if family == "python" else b"!(%b)") % _text(condition))
+        yield _Edit("condition", condition, (b"not (%b)" if ecosystem == "python" else b"!(%b)") % _text(condition))
 
 
-def _removal(node: Node, family: str) -> Iterator[_Edit]:
-    is_branch = family == "node" and node.parent and node == node.parent.child_by_field_name("consequence")
+def _removal(node: Node, ecosystem: str) -> Iterator[_Edit]:
+    is_branch = ecosystem == "node" and node.parent and node == node.parent.child_by_field_name("consequence")
     if not (is_statement(node) or (is_branch and node.type.endswith("_statement"))):
         return
     inner = node.named_children[0] if node.type == "expression_statement" and node.named_children else node
@@ -218,11 +218,11 @@ def _removal(node: Node, family: str) -> Iterator[_Edit]:
     has_effect |= bool(target and target.type.startswith(("attribute", "subscript", "member_")))
     if has_effect:
         # Go refuses variables and imports that are never used.
-        nothing = {"python": b"pass", "node": b"{}", "go": b"if false { %b }" % _text(node)}[family]
+        nothing = {"python": b"pass", "node": b"{}", "go": b"if false { %b }" % _text(node)}[ecosystem]
         yield _Edit("statement", node, nothing)
 
 
-def _emptying(node: Node, family: str) -> Iterator[_Edit]:
+def _emptying(node: Node, ecosystem: str) -> Iterator[_Edit]:
     if node.type == "return_statement":
         value = node.named_children[0] if node.named_children else None
     else:
@@ -230,10 +230,10 @@ def _emptying(node: Node, family: str) -> Iterator[_Edit]:
         value = node.child_by_field_name(name) if name else None
     if not value or value.type in ("statement_block", "arrow_function", "comment") or _is_inert(value):
         return
-    if family == "go":
+    if ecosystem == "go":
         yield from _zero_returned(node, value)
     elif _text(value) not in (b"None", b"null", b"undefined"):
-        yield _Edit("value", value, b"None" if family == "python" else b"undefined")
+        yield _Edit("value", value, b"None" if ecosystem == "python" else b"undefined")
 
 
 def _zero_returned(statement: Node, value: Node) -> Iterator[_Edit]:

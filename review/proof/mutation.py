@@ -12,7 +12,7 @@ from patchdiff.ledger.blobs import store_blobs
 from patchdiff.ledger.snapshots import derive, entry_at
 from patchdiff.wording import counted
 from review.checks.finding import Found, Gap
-from review.proof.bench import Bench, family_of
+from review.proof.bench import Bench, ecosystem_of
 from review.proof.code import Source, lines_by_path, lines_run
 from review.proof.mutants import Mutant, mutants_of, mutated, spread
 from review.proof.record import INVALID, KILLED, SURVIVED, TIMED_OUT, UNREACHED, Attempt, CapabilityProof
@@ -69,7 +69,7 @@ def _trials(
             why = f"The {evidence.policy.mutation_seconds} s for mutation ran out."
             break
         source = sources[mutant.path]
-        bench = next((one for one in able if one.family in (family_of(mutant.path), None)), None)
+        bench = next((one for one in able if one.ecosystem in (ecosystem_of(mutant.path), None)), None)
         if bench is None:
             why = "It has no test for such a file that passes apart from the rest of its suite."
             continue

@@ -6,12 +6,12 @@ from tree_sitter import Node
 
 from patchdiff.syntax.grammars import language_of, nodes_of, parse
 
-# Named as the ecosystems of the runners that can run them.
-FAMILIES = {"python": "python", "javascript": "node", "typescript": "node", "tsx": "node", "go": "go"}
+# By language: that of the runners which can run it.
+ECOSYSTEMS = {"python": "python", "javascript": "node", "typescript": "node", "tsx": "node", "go": "go"}
 _COMMON = "expression_statement return_statement if_statement for_statement break_statement continue_statement"
 STATEMENTS = {
-    family: frozenset(f"{_COMMON} {more}".split())
-    for family, more in {
+    ecosystem: frozenset(f"{_COMMON} {more}".split())
+    for ecosystem, more in {
         "python": "while_statement with_statement raise_statement assert_statement delete_statement elif_clause",
         "node": "while_statement for_in_statement switch_statement throw_statement lexical_declaration"
         " variable_declaration",
@@ -26,7 +26,7 @@ BODIES = frozenset({"block", "statement_block", "switch_body", "class_body", "ex
 def syntax_of(path: str, content: bytes) -> tuple[str, Node] | None:
     """The language and the tree, for a file that proof can read and that holds more than types."""
     language = language_of(path)
-    if language is None or language not in FAMILIES or path.endswith((".pyi", ".d.ts", ".d.mts", ".d.cts")):
+    if language is None or language not in ECOSYSTEMS or path.endswith((".pyi", ".d.ts", ".d.mts", ".d.cts")):
         return None
     tree = parse(language, content)
     return (language, tree.root_node) if tree else None
@@ -37,7 +37,7 @@ def statements_of(path: str, content: bytes, lines: Collection[int]) -> list[ran
     if not (syntax := syntax_of(path, content)):
         return []
     language, root = syntax
-    nodes = nodes_of(language, root, STATEMENTS[FAMILIES[language]])
+    nodes = nodes_of(language, root, STATEMENTS[ECOSYSTEMS[language]])
     spans = (range(node.start_point.row + 1, _own_end(node) + 2) for node in nodes if _is_seen(node))
     return list(dict.fromkeys(span for span in spans if any(line in lines for line in span)))
 
