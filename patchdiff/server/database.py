@@ -16,7 +16,7 @@ from patchdiff.errors import Unavailable
 from patchdiff.server import postgres
 from patchdiff.server.children import stop_child
 from patchdiff.server.locks import is_held, lock
-from patchdiff.server.programs import postgres_installations
+from patchdiff.server.programs import postgres_installations, postgres_version
 
 # Held by whoever runs the private PostgreSQL; and by `up` once it has migrated.
 OWNER_LOCK = "database"
@@ -24,14 +24,12 @@ READY_LOCK = "ready"
 
 
 def client_program(name: str) -> Path | None:
-    """psql, pg_dump or pg_restore, for the installation's database."""
+    """psql, pg_dump or pg_restore, for the installation's database. The newest, since each also serves older ones."""
     if not settings.DATABASE_URL:
         return postgres.programs_folder() / name
     # Not `find_program`, which follows links: Debian's is a link to a wrapper that goes by the name it is called with.
-    if found := shutil.which(name):
-        return Path(found)
-    installed = postgres_installations()
-    return installed[max(installed)] / name if installed else None
+    places = [shutil.which(name), *(shutil.which(name, path=folder) for folder in postgres_installations().values())]
+    return max((Path(place) for place in places if place), key=postgres_version, default=None)
 
 
 def connect(patience: float = 0) -> None:

@@ -60,12 +60,17 @@ def postgres_installations() -> dict[int, Path]:
         folders.append(on_path.parent)
     found: dict[int, Path] = {}
     for folder in dict.fromkeys(folders):
-        if (folder / "initdb").exists() and (folder / "postgres").exists():
-            banner = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True, check=False)
-            version = re.search(r"\) (\d+)", banner.stdout)
-            if version and int(version[1]) >= OLDEST_POSTGRES:
-                found.setdefault(int(version[1]), folder)
+        is_server = (folder / "initdb").exists() and (folder / "postgres").exists()
+        if is_server and (version := postgres_version(folder / "postgres")) >= OLDEST_POSTGRES:
+            found.setdefault(version, folder)
     return found
+
+
+def postgres_version(program: Path) -> int:
+    """The major version of one of PostgreSQL's programs, or 0 if it names none."""
+    banner = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
+    version = re.search(r"\) (\d+)", banner.stdout)
+    return int(version[1]) if version else 0
 
 
 def system_install_command(programs: list[str]) -> list[str] | None:
