@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.support.api import create, match
+from tests.support.api import create, match, modify
 from tests.support.checkouts import commit, write
 
 NUMBERS = "".join(f"n{number} = {number}\n" for number in range(1, 61))
@@ -308,3 +308,21 @@ def test_a_refusal_outlives_a_live_update(tab, change, label, path, is_late):
     for route in held:
         route.fulfill(**REFUSAL)
     expect(tab.get_by_text("Not now.")).to_be_visible()
+
+
+def test_a_fix_is_applied_from_its_finding_and_its_refusal_outlives_a_live_update(made, agent, lead_page, server):
+    change, tab = agent.open(made.name), lead_page
+    change.verify(modify("a.py", NUMBERS.replace(" = ", "=").replace("n30=30", "n30 = 300")))
+    tab.goto(server.url + change.path)
+    tab.get_by_role("link", name="Evidence and logs").click()
+    expect(tab.locator("#verification")).to_be_visible()
+    tab.route("**/fix", lambda route: route.fulfill(**REFUSAL), times=1)
+    button(tab, "Restore formatting").click()
+    expect(tab.get_by_text("Not now.")).to_be_visible()
+    drawn = tab.query_selector("#verification")
+    change.post("/threads", path="a.py", line=30, body="Why so many?")
+    tab.evaluate("htmx.trigger(document.body, 'conversation-changed')")
+    drawn.wait_for_element_state("hidden")
+    expect(tab.get_by_text("Not now.")).to_be_visible()
+    button(tab, "Restore formatting").click()
+    expect(tab.locator(".line.added")).to_have_text(["n30 = 300"])
