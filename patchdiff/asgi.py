@@ -1,6 +1,7 @@
 """The web process's application."""
 
 import asyncio
+import gc
 import os
 import warnings
 from typing import Any
@@ -36,3 +37,5 @@ async def route(scope: dict[str, Any], receive: Receive, send: Send) -> None:
 application = limit_request_size(route)
 # Load every view now, so that a broken one stops the start and not the first request.
 _ = get_resolver().url_patterns
+# A full search for cycles would stop some request for as long as it takes to go through all that is loaded.
+gc.freeze()
