@@ -173,6 +173,13 @@ def test_a_runner_carries_out_each_kind_of_order(project, tool):
     assert contents(made.root) == before
 
 
+def test_pytest_runs_under_an_interpreter_that_cannot_freeze_objects(project):
+    test = "import gc\ndef test_a():\n    assert not hasattr(gc, 'freeze')\n"
+    made = project({"other/sitecustomize.py": "import gc\ndel gc.freeze\n", "test_a.py": test})
+    tested = run_tests(*suite_of(made, "PYTHONPATH=other python -m pytest"), Order(["test_a.py"]))
+    assert outcomes(tested) == {"test_a.py::test_a": "passed"}
+
+
 def test_a_go_test_that_panics_does_not_make_the_others_vanish(project):
     files = EXAMPLES["go"].files | {"a/0_test.go": go_test("a", "Panics", "_ = 1 / calc.Idle()")}
     tested = run_tests(*suite_of(project(files), "go test ./a"))

@@ -8,8 +8,11 @@ import pytest
 from patchdiff_record import ORDER, RANKS, Lines, describe, own_path, rank_of, shown, write
 
 OUR_OPTIONS = re.compile(r"-p patchdiff_pytest .*?--maxfail=\d ?")
-# pytest ends by looking through all objects for garbage, several times. So far they are all its own.
-gc.freeze()
+# The project's interpreter need not be CPython.
+CAN_FREEZE = hasattr(gc, "freeze")
+if CAN_FREEZE:
+    # pytest ends by looking through all objects for garbage, several times. So far they are all its own.
+    gc.freeze()
 # Made on import, which comes before that of conftest.py.
 LINES = Lines()
 FILES = {test.partition("::")[0] for test in RANKS}
@@ -61,7 +64,7 @@ class Recorder:
 
     def pytest_collection_finish(self):
         # Looking through the project's modules too would be a third of a short run.
-        if ORDER["tests"] is not None:
+        if ORDER["tests"] is not None and CAN_FREEZE:
             gc.collect()
             gc.freeze()
 
