@@ -1,10 +1,10 @@
 """Facts as a row holds them. A query needs little of a file, so the long lists are decoded piece by piece."""
 
 from collections import UserList
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
-from typing import Any, NamedTuple
+from itertools import accumulate, chain, pairwise
+from typing import Any
 
 import msgspec
 import zstandard
@@ -14,10 +14,16 @@ from index.languages.facts import Definition, Facts, Reference, Scope, encode
 # A list's length, where each of its pieces starts, and the pieces in a row.
 Pieces = tuple[int, tuple[int, ...], memoryview]
 
+_delimit = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
 
-class _Layout(NamedTuple):
-    per_piece: int
-    decode: Callable[[memoryview], list[Any]]
+
+class _Layout:
+    """Finding an item within its piece is quick, since it makes no objects of the others."""
+
+    def __init__(self, item: Any, per_piece: int) -> None:
+        self.per_piece = per_piece
+        self.decode_item = msgspec.msgpack.Decoder(item).decode
+        self.decode_piece = msgspec.msgpack.Decoder(list[item]).decode
 
     def split(self, items: list[Any]) -> Pieces:
         size = self.per_piece
@@ -29,9 +35,7 @@ class _Layout(NamedTuple):
 
 
 _NO_PIECES = (0, (0,), memoryview(b""))
-_DEFINITIONS = _Layout(2, msgspec.msgpack.Decoder(list[Definition]).decode)
-_SCOPES = _Layout(1, msgspec.msgpack.Decoder(list[Scope]).decode)
-_REFERENCES = _Layout(8, msgspec.msgpack.Decoder(list[Reference]).decode)
+_DEFINITIONS, _SCOPES, _REFERENCES = _Layout(Definition, 2), _Layout(Scope, 1), _Layout(Reference, 8)
 
 
 class _Encoded(UserList[Any]):
@@ -44,15 +48,9 @@ class _Encoded(UserList[Any]):
 
     @cached_property
     def data(self) -> list[Any]:  # type: ignore[override]
-        for piece in range(len(self._starts) - 1):
-            if self._items[piece * self._layout.per_piece] is None:
-                self._decode(piece)
+        if pieces := [self._encoded[start:end] for start, end in pairwise(self._starts)]:
+            self._items = list(chain.from_iterable(map(self._layout.decode_piece, pieces)))
         return self._items
-
-    def _decode(self, piece: int) -> None:
-        size, decode = self._layout
-        encoded = self._encoded[self._starts[piece] : self._starts[piece + 1]]
-        self._items[piece * size : (piece + 1) * size] = decode(encoded)
 
     def __len__(self) -> int:
         return len(self._items)
@@ -63,8 +61,9 @@ class _Encoded(UserList[Any]):
     def __getitem__(self, number: Any) -> Any:
         item = self._items[number]
         if item is None:
-            self._decode(number % len(self._items) // self._layout.per_piece)
-            return self._items[number]
+            piece, position = divmod(number % len(self._items), self._layout.per_piece)
+            encoded = _delimit(self._encoded[self._starts[piece] : self._starts[piece + 1]])[position]
+            item = self._items[number] = self._layout.decode_item(encoded)
         return self.data[number] if type(item) is list else item
 
 
