@@ -55,6 +55,9 @@ from patchdiff.ledger.repositories import register
 for root in Path(sys.stdin.read()).iterdir():
     register(root, root.name, {}, "benchmark")
 """
+INSTALLATIONS = 5
+# The watcher's first scan and the trial run come first.
+SETTLING_SECONDS = 6
 IDLE_REPOSITORIES = 100
 IDLE_SECONDS = 10
 
@@ -114,19 +117,6 @@ def processor_seconds(action):
     return answer, sum(os.times()[2:4]) - sum(before[2:4])
 
 
-def measure_add(server, root, ask):
-    paths = sorted(root.rglob("*.py"))
-    (definitions, calls), floor_processor = processor_seconds(lambda: floor(paths))
-    print(f"the floor: {len(paths):,} files, {definitions:,} definitions, {calls:,} calls")
-    floor_seconds = median_seconds(lambda: floor(paths), 3)
-    (adding, peak), processor = processor_seconds(lambda: add_repository(server, root))
-    first = seconds(lambda: ask("definitions", symbol="reverse"))
-    report_ratio("repo add, and the first query", adding + first, "the floor", floor_seconds, 2)
-    print(f"the first query alone: {first:.2f} s")
-    print(f"repo add, processor time without PostgreSQL: {processor:.1f} s; the floor: {floor_processor:.1f} s")
-    print(f"repo add, peak memory: {peak / 1e6:.0f} MB; under 1,000: {'holds' if peak < 1e9 else 'MISSED'}")
-
-
 def references(ask, names=ORDINARY):
     return statistics.median(seconds(partial(ask, "references", symbol=name)) for name in names)
 
@@ -135,15 +125,50 @@ def impact(ask):
     return seconds(lambda: ask("impact", symbol="django.urls.reverse", depth=2))
 
 
-def measure_queries(ask, report):
-    report("references, first asked", references(ask), 1)
-    report("references, asked again", references(ask, ORDINARY * 3), 1)
-    report("impact, first asked", impact(ask), 10)
-    report("impact, asked again", statistics.median(impact(ask) for _ in range(9)), 10)
+def first_use(root):
+    """One sample of each figure that an installation gives only once, and of its peer."""
+    paths, sample = sorted(root.rglob("*.py")), {}
+    with installation() as server:
+        ask = asker(server, "django")
+        (sample["definitions"], sample["calls"]), sample["floor processor"] = processor_seconds(lambda: floor(paths))
+        sample |= {"files": len(paths), "floor": median_seconds(lambda: floor(paths), 3)}
+        (adding, sample["peak"]), sample["processor"] = processor_seconds(lambda: add_repository(server, root))
+        sample["first query"] = seconds(lambda: ask("definitions", symbol="reverse"))
+        sample["add"] = adding + sample["first query"]
+        time.sleep(SETTLING_SECONDS)
+        return sample | {
+            "git status": git_status_seconds(root),
+            "references, first asked": references(ask),
+            "references, asked again": references(ask, ORDINARY * 3),
+            "impact, first asked": impact(ask),
+            "impact, asked again": statistics.median(impact(ask) for _ in range(9)),
+        }
 
 
-def measure_change(root, ask, report):
+def measure_first_use(root, parts):
+    samples = [first_use(root) for _ in range(INSTALLATIONS)]
+    median = {name: statistics.median(sample[name] for sample in samples) for name in samples[0]}
+
+    def report(what, name, peer, at_most):
+        report_ratio(what, median[name], peer, median[peer], at_most)
+        print("  each installation:", ", ".join(f"{sample[name] / sample[peer]:.2f}" for sample in samples))
+
+    if "add" in parts:
+        print("the floor: {files:,} files, {definitions:,} definitions, {calls:,} calls".format_map(median))
+        report("repo add, and the first query", "add", "floor", 2)
+        print(f"the first query alone: {median['first query']:.2f} s")
+        print("processor time without PostgreSQL: {processor:.1f} s; floor: {floor processor:.1f} s".format_map(median))
+        peak = max(sample["peak"] for sample in samples)
+        print(f"repo add, peak memory: {peak / 1e6:.0f} MB; under 1,000: {'holds' if peak < 1e9 else 'MISSED'}")
+    if "queries" in parts:
+        for query, at_most in (("references", 1), ("impact", 10)):
+            for name in (f"{query}, first asked", f"{query}, asked again"):
+                report(name, name, "git status", at_most)
+
+
+def measure_change(root, ask):
     numbers = itertools.count()
+    report = partial(report_ratio, peer="git status", peer_measured=git_status_seconds(root))
 
     def change_one_file():
         name = f"added_{next(numbers)}"
@@ -158,9 +183,9 @@ def measure_change(root, ask, report):
     impact(ask)
     rounds = [(change_one_file(), references(ask), impact(ask)) for _ in range(5)]
     visible, first_references, first_impact = map(statistics.median, zip(*rounds, strict=True))
-    report("one changed file visible", visible, 3)
-    report("references, first asked after a change", first_references, 1)
-    report("impact, first asked after a change", first_impact, 10)
+    report("one changed file visible", visible, at_most=3)
+    report("references, first asked after a change", first_references, at_most=1)
+    report("impact, first asked after a change", first_impact, at_most=10)
 
 
 def measure_idle(server):
@@ -191,30 +216,22 @@ def measure_idle(server):
 
 
 def main(parts):
-    with checkout(pypi_source("Django", "5.2")) as root, installation() as server:
-        ask = asker(server, "django")
-        if "add" in parts:
-            measure_add(server, root, ask)
-        else:
+    with checkout(pypi_source("Django", "5.2")) as root:
+        if {"add", "queries"} & parts:
+            measure_first_use(root, parts)
+        if not {"change", "idle"} & parts:
+            return
+        with installation() as server:
             add_repository(server, root)
-            ask("definitions", symbol="reverse")
-        # The watcher's first scan and the trial run come first.
-        time.sleep(6)
-        status = git_status_seconds(root)
-
-        def report(what, measured, at_most):
-            report_ratio(what, measured, "git status", status, at_most)
-
-        if "queries" in parts:
-            measure_queries(ask, report)
-        if "change" in parts:
-            measure_change(root, ask, report)
-        if "idle" in parts:
-            measure_idle(server)
+            time.sleep(SETTLING_SECONDS)
+            if "change" in parts:
+                measure_change(root, asker(server, "django"))
+            if "idle" in parts:
+                measure_idle(server)
 
 
 if __name__ == "__main__":
     PARTS = ["add", "queries", "change", "idle"]
     if not set(sys.argv[1:]) <= set(PARTS):
         sys.exit(__doc__)
-    main(sys.argv[1:] or PARTS)
+    main(set(sys.argv[1:] or PARTS))
