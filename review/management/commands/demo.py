@@ -20,6 +20,7 @@ from review.demo.changes import CHANGES, DemoChange
 from review.repositories import add_repository
 
 # The shop borrows our interpreter, and needs none of the pytest plugins that come with it.
+# It has no flaky test, so further re-runs would only keep a newcomer waiting.
 POLICY = {"python": sys.executable, "flaky_reruns": 2, "variables": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}}
 
 
