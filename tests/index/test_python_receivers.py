@@ -276,3 +276,61 @@ def test_a_decorated_function_is_an_object_of_what_its_decorator_makes():
     """)
     [receiver] = resolver.receivers("a.py", resolver.outgoing("a.py")[-1].reference)
     assert (receiver.kind, label(resolver, receiver.symbol)) == ("instance", "a.py:Group")
+
+
+@pytest.mark.parametrize(
+    "other_caller",
+    [
+        "class Raker(Worker):\n    def __init__(self): super().__init__(Rake())",
+        "class Raker(Worker):\n    def __init__(self): Worker.__init__(self, Rake())",
+        "class Sub(Worker): ...\nclass Below(Sub): ...\nBelow(Rake())",
+        "class Sub(Worker):\n    @classmethod\n    def raking(cls): return cls(Rake())",
+        "from farm import Worker as Hand\nHand(Rake())",
+        "Hand = Worker\nHand(Rake())",
+    ],
+)
+def test_a_parameter_holds_what_each_way_of_calling_passes(other_caller):
+    worker = """
+        --- farm.py
+        class Spade:
+            def use(self): return 1
+        class Rake:
+            def use(self): return 2
+        class Worker:
+            def __init__(self, tool):
+                tool.use()  #> use ambiguous farm.py:Rake.use farm.py:Spade.use
+        Worker(Spade())
+        --- other.py
+        from farm import Rake, Worker
+    """
+    check(f"{textwrap.dedent(worker)}{other_caller}\n")
+
+
+def test_no_value_is_dropped_on_its_way():
+    check("""
+        --- farm.py
+        class Spade:
+            def use(self): return 1
+        class Rake:
+            def use(self): return 2
+        def low(tool):
+            tool.use()  #> use ambiguous farm.py:Rake.use farm.py:Spade.use
+        def middle(tool): low(tool)
+        def top(tool): middle(tool)
+        low(Spade())
+        top(Rake())
+        class Box:
+            def __init__(self, held): self.held = held
+            def tip(self): last(self.held)
+        def last(tool):
+            tool.use()  #> use ambiguous farm.py:Rake.use farm.py:Spade.use
+        def pack(tool): Box(tool or None).tip()
+        last(Spade())
+        pack(Rake())
+        def again(tool):
+            tool.use()  #> use static farm.py:Spade.use
+            again(tool)
+        again(Spade())
+        {"a": Spade()}.get("b", Rake()).use()  #> use ambiguous farm.py:Rake.use farm.py:Spade.use
+        {"a": Spade()}.get("b", None).use()  #> use static farm.py:Spade.use
+    """)

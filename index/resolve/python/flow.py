@@ -248,7 +248,10 @@ class PythonFlow(PythonNames):
     def _library_method(self, path: str, receiver: Value, name: str, arguments: list[Expression]) -> Values:
         if name in ("enter_context", "enter_async_context") and arguments:
             return union(map(self._entered, self.evaluate(path, arguments[0])))
-        return library.method_result(receiver, name)
+        result = library.method_result(receiver, name)
+        if name in ("get", "pop", "setdefault") and len(arguments) == 2:
+            return union([result, self.evaluate(path, arguments[1])])
+        return result
 
     def call(self, callee: Value, path: str, arguments: Sequence[Expression], shape: Arguments | None = None) -> Values:
         def argument(position: int) -> Values:
