@@ -60,14 +60,18 @@ def packages_of(paths: list[str], folder: str) -> dict[str, str]:
 
     def part(path: str, inside: str) -> str:
         end = path.find("/", len(inside) + 1)
-        return path[:end] if end > 0 else path
+        if end > 0:
+            return path[:end]
+        # Go imports folders, never files.
+        return inside if path.endswith(".go") else path
 
     found = {path: part(path, folder) for path in paths}
     while found:
         [(largest, size)] = Counter(found.values()).most_common(1)
-        if largest in found or size < 0.7 * len(found):
+        opened = {path: part(path, largest) if package == largest else package for path, package in found.items()}
+        if largest in found or size < 0.7 * len(found) or opened == found:
             break
-        found = {path: part(path, largest) if package == largest else package for path, package in found.items()}
+        found = opened
     return found
 
 
@@ -90,7 +94,10 @@ def _picture(
             definitions = scope.index.catalogue.sources[package].summary.definitions
             return Node(package, name, counted(definitions, "definition"), scope.file_url(package))
         note = counted(sizes[package], "file")
-        return Node(package, f"{name}/", note, scope.url("dependencies", path=package, tests=with_tests), "folder")
+        inside = scope.url("dependencies", path=package, tests=with_tests)
+        return Node(
+            package, f"{name or '.'}/", note, scope.file_url(package) if package == folder else inside, "folder"
+        )
 
     def cell(start: str, end: str) -> dict[str, Any]:
         link = scope.url("dependencies", path=folder, tests=with_tests, to=end, **{"from": start})

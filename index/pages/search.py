@@ -69,7 +69,7 @@ def _symbols(index: Index, text: str) -> list[Symbol]:
         for wanted, path in holders
         if (facts := index.facts(path))
         for number, definition in enumerate(facts.definitions)
-        if definition.name == wanted and outer in f"{_dotted(path)}.{definition.qualified.lower()}"
+        if definition.name == wanted and outer in f"{_dotted(path)}.{definition.qualified.removesuffix(wanted).lower()}"
     )
     return list(islice(found, MAX_SYMBOLS + 1)) or (definitions(index, text) if outer else [])
 
