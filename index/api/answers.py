@@ -1,6 +1,6 @@
 """What the index's REST views share: the snapshot that is asked about, and what every answer says of itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from rest_framework.request import Request
@@ -8,7 +8,8 @@ from rest_framework.response import Response
 
 from index.actions import overlay_index, repository_index
 from index.answers.keys import Remembered
-from index.queries.health import by_name_languages, unread_endings
+from index.queries.graph import called_through, namesakes_adrift
+from index.queries.health import by_name_languages, partly_read, unread_endings
 from index.queries.search import search
 from index.queries.symbols import definition_of, label, last_name, near_names
 from index.resolve.model import Symbol, Use
@@ -21,6 +22,7 @@ from patchdiff.web.rest import Shape, page_of, read
 
 T = TypeVar("T")
 MAX_LISTED = 20
+MAX_PLACES = 5
 MAX_TARGETS = 100
 
 
@@ -45,6 +47,8 @@ def scope_of(index: Index, notes: Sequence[str] = (), *, truncated: bool = False
         notes.append(f"References in {', '.join(by_name)} are matched by name alone.")
     if unread := unread_endings(index):
         notes.append(f"Files ending in {', '.join(unread)} are not indexed. `search` covers their text.")
+    if broken := partly_read(index):
+        notes.append(f"Source files with a syntax error, which may hide references: {len(broken):,}, as {broken[0]}.")
     if skipped:
         notes.append(f"Source files that could not be read, and are not covered: {len(skipped):,}. See `skipped`.")
     return {
@@ -84,6 +88,30 @@ def about_symbol(index: Index, name: str, symbols: list[Symbol]) -> dict[str, An
         "suggestions": {"names": near_names(index, name), "text_hits": [hit._asdict() for hit in hits]},
         "notes": [f"Nothing is defined as {name}. See `suggestions` for near names and lines that hold the text."],
     }
+
+
+def notes_on_namesakes(index: Index, symbols: list[Symbol]) -> Iterator[str]:
+    if adrift := namesakes_adrift(index, symbols[:MAX_LISTED]):
+        places = ", ".join(f"{use.path}:{use.reference.line}" for use in adrift[:MAX_PLACES])
+        more = f" and {len(adrift) - MAX_PLACES:,} more" if len(adrift) > MAX_PLACES else ""
+        yield f"Not listed, though it may be meant: its name on a receiver that is unknown, at {places}{more}."
+
+
+def notes_on_references(index: Index, symbols: list[Symbol], uses: list[Use], query: dict[str, Any]) -> Iterator[str]:
+    """So that a short or empty list is never taken for all that can reach the symbols."""
+    notes = list(notes_on_namesakes(index, symbols))
+    if through := called_through(index, symbols[:MAX_LISTED]):
+        names = ", ".join(label(index, above) for above in through[:MAX_LISTED])
+        notes.append(f"Calls to {names} may end up here too: `impact` lists them.")
+    yield from notes
+    if symbols and not uses and not notes:
+        yield (
+            "No indexed code refers to it. The language itself, libraries, templates, settings and other repositories"
+            " may: try `search`."
+        )
+    kinds = sorted({use.reference.kind for use in uses})
+    if kinds and query.get("kind") not in (None, *kinds):
+        yield f"None is of the kind {query['kind']}. Its references are of these kinds: {', '.join(kinds)}."
 
 
 def target_json(index: Index, symbol: Symbol) -> dict[str, Any]:

@@ -13,7 +13,17 @@ from rest_framework.response import Response
 from index import actions
 from index.answers.memory import with_answers
 from index.api import shapes
-from index.api.answers import MAX_LISTED, MAX_TARGETS, about_symbol, asked, listed, scope_of, target_json, use_json
+from index.api.answers import (
+    MAX_TARGETS,
+    about_symbol,
+    asked,
+    listed,
+    notes_on_namesakes,
+    notes_on_references,
+    scope_of,
+    target_json,
+    use_json,
+)
 from index.queries import graph
 from index.queries.health import health
 from index.queries.search import search
@@ -67,12 +77,7 @@ def list_references(request: Request, name: str) -> Response:
         if query.get("resolution") in (None, use.resolution.kind) and query.get("kind") in (None, use.reference.kind)
     ]
     about = about_symbol(index, query["symbol"], symbols)
-    if through := graph.called_through(index, symbols[:MAX_LISTED]):
-        names = ", ".join(label(index, above) for above in through[:MAX_LISTED])
-        about["notes"] = [*about.get("notes", ()), f"Calls to {names} may end up here too: `impact` lists them."]
-    elif symbols and not every:
-        note = "No indexed code refers to it. Templates, settings and other repositories may: try `search`."
-        about["notes"] = [*about.get("notes", ()), note]
+    about["notes"] = [*about.get("notes", ()), *notes_on_references(index, symbols, [use for use, _ in every], query)]
     return listed(request, index, uses, partial(use_json, index), about)
 
 
@@ -101,12 +106,13 @@ def list_impact(request: Request, name: str) -> Response:
         return describe(index, one.symbol) | way | {"via": label(index, one.via), "reference_line": one.line}
 
     about = about_symbol(index, query["symbol"], symbols)
+    about["notes"] = [*about.get("notes", ()), *notes_on_namesakes(index, symbols)]
     if reach.guesses:
         note = (
             f"Callers that only share a name are listed at the first hop alone, and not followed further: "
             f"{reach.guesses:,}. Ask for the `impact` of one that is real."
         )
-        about["notes"] = [*about.get("notes", ()), note]
+        about["notes"].append(note)
     return listed(request, index, reach.affected, row, about, WALK_CUT if reach.truncated else "")
 
 

@@ -8,7 +8,7 @@ from index.languages.facts import CLASS_KINDS, FUNCTION_KINDS
 from index.pages.scope import Named, Scope
 from index.pages.source import quoted_lines
 from index.pictures.graph import Edge, Graph, Node, lay_out
-from index.queries.graph import CERTAINTY, impact, outgoing, references
+from index.queries.graph import CERTAINTY, impact, namesakes_adrift, outgoing, references
 from index.queries.symbols import PROVENANCE_ORDER, definition_of
 from index.resolve.model import Reason, Symbol
 from index.store.view import Index
@@ -21,6 +21,7 @@ MEANINGS = {
     "indirect": "These call its class, or a method that it overrides.",
     "dynamic": "These name it in a string.",
     "ambiguous": "These may mean it, or another definition of the same name.",
+    "unresolved": "These have its name, on a receiver that is unknown.",
 }
 
 
@@ -66,6 +67,10 @@ def sites_of(index: Index, symbol: Symbol) -> dict[str, list[Site]]:
     if definition_of(index, symbol).kind in FUNCTION_KINDS:
         reached = [one for one in impact(index, [symbol], 1).affected if one.relation != "override"]
         sites["indirect"] = [Site(one.symbol, one.relation, one.line, 0) for one in reached if one.symbol not in direct]
+    for path, _, reference, _ in namesakes_adrift(index, [symbol]):
+        sites["unresolved"].append(
+            Site(Symbol(path, reference.within), reference.kind, reference.line, reference.column)
+        )
     paths = {site.within.path for found in sites.values() for site in found}
     origins = {path: PROVENANCE_ORDER[index.provenance(path)] for path in paths}
     return {
@@ -118,7 +123,7 @@ def call_graph(scope: Scope, symbol: Symbol, sites: dict[str, list[Site]], calle
     callers: dict[Symbol, str] = {}
     for resolution, found in sites.items():
         for site in found:
-            if site.kind != "import" and site.within != symbol:
+            if site.kind != "import" and site.within != symbol and resolution != "unresolved":
                 callers.setdefault(site.within, resolution)
     callees = [callee for callee in callees if callee.targets and callee.targets != (symbol,)]
     if not callers and not callees:

@@ -67,20 +67,26 @@ def _uses(index: Index, symbol: Symbol) -> list[Use]:
 
 @query
 def called_through(index: Index, symbols: Iterable[Symbol]) -> list[Symbol]:
-    """The methods that these override or implement, and whose calls may end up at these without naming them."""
+    """What may be called to run these without naming them: a method that they override, or a constructor's class."""
     resolver = index.resolver
-    return sorted(
-        {
-            above
-            for symbol in symbols
-            if definition_of(index, symbol).kind in FUNCTION_KINDS and (owner := resolver.owner(symbol))
-            for above in resolver.overridden(symbol)
-            if any(
-                use.resolution.kind == "static" and _may_dispatch(index, use, above, owner)
-                for use in _uses(index, above)
-            )
-        }
-    )
+    found = set()
+    for symbol in symbols:
+        if definition_of(index, symbol).kind in FUNCTION_KINDS and (owner := resolver.owner(symbol)):
+            if resolver.is_constructor(symbol, owner):
+                found.add(owner)
+            for above in resolver.overridden(symbol):
+                sure = (use for use in _uses(index, above) if use.resolution.kind == "static")
+                if any(_may_dispatch(index, use, above, owner) for use in sure):
+                    found.add(above)
+    return sorted(found)
+
+
+@query
+def namesakes_adrift(index: Index, symbols: Iterable[Symbol]) -> list[Use]:
+    """Such as `backend.dig()` for a module's function `dig`: only members are candidates on an unknown receiver."""
+    wanted = set(symbols)
+    found = (use for symbol in sorted(wanted) if symbol.number for use in index.resolver.namesakes_adrift(symbol))
+    return list({use[:2]: use for use in found if wanted.isdisjoint(use.resolution.targets)}.values())
 
 
 @query

@@ -65,6 +65,15 @@ def unread_endings(index: Index) -> list[str]:
     return endings
 
 
+def partly_read(index: Index) -> list[str]:
+    """The source files with a syntax error."""
+    if "partly read" not in index.kept:
+        sources = index.catalogue.sources
+        index.kept["partly read"] = sorted(path for path in sources if sources[path].summary.has_errors)
+    paths: list[str] = index.kept["partly read"]
+    return paths
+
+
 def _tallies(index: Index, paths: list[str], deadline: float) -> dict[str, Tally]:
     tallies: dict[str, Tally] = index.kept.setdefault("tallies", {})
     wanted = [path for path in paths if path not in tallies]

@@ -14,6 +14,7 @@ from index.store.parse import SECONDS_PER_FILE, parse_blob
 from index.store.stored import read_facts
 from index.store.view import Index, query
 from index.workers import Call, Failure, call_each
+from patchdiff.wording import counted
 
 SAMPLE_FILES = 60
 MAX_RENAMED_REFERENCES = 300
@@ -34,6 +35,7 @@ class _Edited:
             for path, answer in call_each(parse_blob, calls, SECONDS_PER_FILE)
             if not isinstance(answer, Failure) and answer[1]
         }
+        self.mentioned = {path: facts.mentioned_names() for path, facts in self.own.items()}
 
     def paths(self) -> Collection[str]:
         return self.index.paths()
@@ -51,7 +53,8 @@ class _Edited:
         return {*self.index.defining(name), *self.own}
 
     def mentioning(self, name: str) -> set[str]:
-        return {*self.index.mentioning(name), *self.own}
+        unedited = {path for path in self.index.mentioning(name) if path not in self.texts}
+        return unedited | {path for path, names in self.mentioned.items() if name in names}
 
 
 @query
@@ -100,7 +103,8 @@ def _insert_lines(index: Index, paths: list[str]) -> dict[str, Any]:
             before = (index.facts(path) or after).definitions[number : number + 1]
             if [other.fingerprint for other in before] != [found.fingerprint]:
                 broken.append(f"{path}:{found.qualified} has another fingerprint")
-    summary = f"Put blank lines and a comment at {sum(map(len, places.values())):,} places in {len(paths)} files."
+    extent = f"{counted(sum(map(len, places.values())), 'place')} in {counted(len(paths), 'file')}"
+    summary = f"Put blank lines and a comment at {extent}."
     return {"name": "insert_lines", "summary": summary, "edges": edges, "broken": broken[:MAX_SHOWN]}
 
 
@@ -122,7 +126,8 @@ def _rename(index: Index, paths: list[str]) -> dict[str, Any]:
         return (edge[0], new, *edge[2:]) if edge[1] == old and symbol in edge[3].targets else edge
 
     edges, broken = _compare(index, _Edited(index, {path: "\n".join(text) for path, text in lines.items()}), renamed)
-    summary = f"Renamed {label(index, symbol)} to {new}, with {len(uses)} references in {len(lines)} files."
+    extent = f"{counted(len(uses), 'reference')} in {counted(len(lines), 'file')}"
+    summary = f"Renamed {label(index, symbol)} to {new}, with {extent}."
     return {"name": "rename", "summary": summary, "edges": edges, "broken": broken[:MAX_SHOWN]}
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from rapidfuzz import fuzz, process
 
 from index.languages.facts import CLASS_KINDS, Definition
+from index.languages.registry import EXTRACTORS
 from index.resolve.model import Symbol
 from index.store.view import Index, query
 from patchdiff.errors import NotFound
@@ -78,8 +79,10 @@ def _in_file(index: Index, path: str, name: str) -> list[Symbol]:
 def _module_names(index: Index, path: str) -> list[list[str]]:
     """The dotted names that may stand before the names in this file."""
     *folders, stem = posixpath.splitext(path)[0].split("/")
-    names = [[*folders, stem], folders] if stem in FOLDER_FILES or path.endswith(".go") else [[*folders, stem]]
     facts = index.facts(path)
+    # Where references go by name alone, a package or namespace is usually the folder, as it always is in Go.
+    is_in_folder = stem in FOLDER_FILES or path.endswith(".go") or (facts and EXTRACTORS[facts.language].by_name)
+    names = [[*folders, stem], folders] if is_in_folder else [[*folders, stem]]
     return [*names, _parts(facts.package)] if facts and facts.package else names
 
 

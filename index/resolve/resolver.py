@@ -51,6 +51,23 @@ class Resolver:
             self._references[symbol] = _in_order(self._uses(symbol))
         return self._references[symbol]
 
+    def namesakes_adrift(self, symbol: Symbol) -> list[Use]:
+        """References of its name that do not list it, only because nothing is known of where they lead."""
+        language, name = self._of(symbol.path), self.definition(symbol).name
+        uses = (
+            Use(path, number, reference, self.resolve(path, number))
+            for path in self.source.mentioning(name)
+            for number in language.mentions(path, name)
+            if (reference := language.facts(path).references[number]).receiver is not None
+            if not language.rules_out(symbol, path, number)
+        )
+        return _in_order(
+            use
+            for use in uses
+            if use.resolution.reason in (Reason.UNKNOWN_RECEIVER, Reason.LOCAL, Reason.TOO_DEEP)
+            if symbol not in use.resolution.targets
+        )
+
     def imported(self, path: str, number: int) -> Imported:
         """The files that one of the file's imports names."""
         language = self._of(path)

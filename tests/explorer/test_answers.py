@@ -8,6 +8,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from index.pages.dependencies import packages_of
 from patchdiff.accounts.models import Account
 from review.pages.shown import file_key
 from tests.support.api import match
@@ -48,6 +49,24 @@ def test_what_is_not_known_is_said(farm, visit):
     }.items():
         text = words(pages.get(f"/explore/{farm.name}{address}"))
         assert [phrase for phrase in phrases if phrase not in text] == [], address
+
+
+def test_a_name_on_an_unknown_receiver_is_shown_apart(indexed, visit):
+    made = indexed({"a.py": "def harrow(): ...\ndef go(backend): backend.harrow()\n"})
+    text = words(visit(made).get(f"/explore/{made.name}/callers?name=harrow"))
+    assert "Unresolved 1 These have its name, on a receiver that is unknown. go a.py:2" in text
+
+
+def test_what_stands_before_the_dot_is_not_looked_for_in_the_name(indexed, visit):
+    made = indexed({"a.py": "def enqueue(): ...\nclass Queue:\n    def enqueue(self): ...\n"})
+    page = visit(made).get(f"/explore/{made.name}/search?q=Queue.enq", headers=PART).text
+    assert set(re.findall(r"symbol\?name=a\.py(?::|%3A)([\w.]+)", page)) == {"Queue.enqueue"}
+
+
+def test_a_go_package_is_its_folder():
+    files = ["a.go", "b.go", "c.go", "d.go", "hooks/e.go"]
+    assert list(packages_of(files, "").values()) == ["", "", "", "", "hooks"]
+    assert set(packages_of([f"log/{path}" for path in files], "").values()) == {"log", "log/hooks"}
 
 
 def test_access_follows_the_repositorys_roles(farm, indexed, agent, visit):

@@ -2,7 +2,8 @@
 
 from index.actions import repository_index
 from index.queries.graph import impact
-from index.queries.symbols import definitions
+from index.queries.selfcheck import selfcheck
+from index.queries.symbols import definitions, label
 from patchdiff.ledger.models import Repository
 
 FILES = {
@@ -25,6 +26,40 @@ def test_notes_name_what_is_not_followed(project, agent):
     assert "not followed further: 1" in notes("impact", symbol="A.dig", depth=2)
     assert "not followed" not in notes("impact", symbol="guess", depth=2)
     assert "Files ending in .vue are not indexed" in notes("references", symbol="above")
+
+
+def test_an_empty_list_says_what_may_still_reach_the_symbol(project, agent):
+    files = {
+        "soil.py": "def harrow(): ...\ndef weed(): ...\nclass Spade:\n    def __init__(self): ...\n",
+        "main.py": "import soil\ndef go(backend):\n    backend.harrow()\n    [].weed()\nsoil.Spade()\n",
+        "bad.py": "def (:\n",
+    }
+    name = project(files, tested=False).name
+
+    def notes(route="references", **query):
+        return " ".join(agent.get(f"/repos/{name}/index/{route}", **query)["notes"])
+
+    for route in ("references", "impact"):
+        assert "a receiver that is unknown, at main.py:3." in notes(route, symbol="harrow")
+    assert "Calls to soil.py:Spade may end up here" in notes(symbol="Spade.__init__")
+    unused = [symbol for symbol in ("harrow", "Spade.__init__", "weed") if "No indexed code" in notes(symbol=symbol)]
+    assert unused == ["weed"]
+    assert "which may hide references: 1, as bad.py." in notes(symbol="weed")
+    assert "of these kinds: call." in notes(symbol="Spade", kind="calls")
+    assert "kinds" not in notes(symbol="Spade", kind="call")
+
+
+def test_selfcheck_holds_for_a_parameter_that_callers_settle(project):
+    files = {f"other_{number}.py": "x = 1\n" for number in range(12)}
+    files["a.py"] = "class Spade:\n    def use(self): return 1\ndef work(tool): tool.use()\nwork(Spade())\n"
+    assert selfcheck(repository_index(project(files, tested=False).repository))["status"] == "passed"
+
+
+def test_a_full_name_means_the_class_and_not_its_file(project):
+    files = {"Farm/Plot.php": "<?php\nnamespace Farm;\nclass Plot {}\n", "src/org/farm/Bed.java": "class Bed {}\n"}
+    index = repository_index(project(files, tested=False).repository)
+    found = [label(index, symbol) for name in ("Farm\\Plot", "org.farm.Bed") for symbol in definitions(index, name)]
+    assert found == ["Farm/Plot.php:Plot", "src/org/farm/Bed.java:Bed"]
 
 
 def test_a_walk_that_ran_out_of_time_is_cut_and_not_kept(project):

@@ -103,6 +103,12 @@ def test_what_is_not_known_is_not_claimed():
         new Corn()["pick"]()             //> pick dynamic crops.ts:Corn.pick
         jest.spyOn(new Bean(), "pick")   //> pick dynamic crops.ts:Bean.pick
         new Map().pick()                 //> pick external
+        --- mapped.ts
+        import {{ Corn }} from "./crops"
+        function a(c: {{ [K in keyof Corn]: Corn[K] }}) {{
+          c.pick()  //> pick ambiguous crops.ts:Corn.pick crops.ts:Bean.pick (unknown_receiver)
+        }}
+        function b(c: Record<string, () => void>) {{ c.pick() }}  //> pick dynamic
     """)
 
 

@@ -165,7 +165,9 @@ class MemberResolver(ExportResolver):
             elif ancestor.path == LIBRARY and ancestor.kind == Is.INSTANCE:
                 others.append(external(f"{self.definition(ancestor).name}.{name}"))
             elif name != INDEXED and (indexed := self.declared_member(ancestor, INDEXED, is_static=False)):
-                others.append((Value(LOCAL, arguments=(substitute(indexed, bounds_of(ancestor)),)),))
+                # A mapped type may well stand for another type's members, so those of this name are candidates.
+                held = substitute(indexed, bounds_of(ancestor))
+                others.append(UNKNOWN if indexed == UNKNOWN else (Value(LOCAL, arguments=(held,)),))
             elif ancestor.path == LIBRARY:
                 others.append(external(name))
         if name in FUNCTION_MEMBERS and any(is_found(self.member(receiver, key)) for key in (CALLED, CONSTRUCTED)):
