@@ -28,7 +28,7 @@ def run_before(
 
 
 def take_from_base(benches: Sequence[Bench], tests: Sequence[Witness]) -> None:
-    """A refactor's untouched tests may share a file or package with new ones, which do not load on the base."""
+    """Untouched tests may share a file or package with new ones, which do not load on the base."""
     for bench in benches:
         own = (test for test in tests if test.suite == bench.name and test.id not in bench.written)
         if unloaded := [test for test in own if test.before == UNLOADED]:

@@ -45,9 +45,9 @@ def _prove(evidence: Evidence, plan: Plan, hunks: list[Hunk]) -> Proof:
     for proof in proofs:
         _complete(benches, plan, proof, hunks_for(plan, "", code), sources)
     compared = [proof for proof in proofs if proof.capability.kind != "removal"]
-    run_before(evidence, benches, [test for proof in compared for test in proof.passing], test_files)
-    refactors = [proof for proof in proofs if proof.capability.kind == "refactor"]
-    take_from_base(benches, [test for proof in refactors for test in proof.passing])
+    passing = [test for proof in compared for test in proof.passing]
+    run_before(evidence, benches, passing, test_files)
+    take_from_base(benches, passing)
     run_mutants(
         evidence, benches, [one for one in compared if one.capability.kind == "feature" and one.passing], sources
     )

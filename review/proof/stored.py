@@ -44,7 +44,7 @@ def _without_layer(verification: Verification) -> Proof:
     test_files = test_files_among((hunk.path for hunk in hunks), {result.path for result in failed.values()})
     written = written_tests(plan, [hunk for hunk in hunks if hunk.path in test_files], failed, tests.get("added", ()))
     if verification.status == Status.FAILED:
-        obstacle = "Proof is not tried until the blocks are mended or waived."
+        obstacle = "Proof was not tried, because of the blocks. After a waiver, a new verification tries it."
     else:
         is_on = policy_from(verification.revision.change.repository.policy).proof
         obstacle = "Proof could not finish." if is_on else "Proof is off in this repository's policy."

@@ -139,6 +139,17 @@ def test_a_refactor_is_proven_beside_a_feature_whose_test_cannot_load_on_the_bas
     ]
 
 
+def test_an_old_test_proves_nothing_by_sharing_a_file_that_cannot_load_on_the_base(project, agent):
+    plan = {"capabilities": [capability("false", "test_add"), capability("new", "test_double")]}
+    change = agent.open(project(FILES, **PROOF, mutants=1).name, plan=plan)
+    test = "from calc import double\n\n\ndef test_double():\n    assert double(4) == 8\n\n\ndef test_add"
+    verdict = change.verify(
+        appended("def double(n):\n    return n + n"), match("test_calc.py", "\n\ndef test_add", test)
+    )
+    assert statuses(verdict) == {"false": "weak", "new": "proven"}
+    assert evidence(change)["false"]["reason"] == "Its tests also pass without the change."
+
+
 def test_lines_that_only_a_child_process_runs_are_not_called_uncovered(made, agent):
     test = "import subprocess\nimport sys\n\n\ndef test_tool():\n"
     test += "    assert subprocess.check_output([sys.executable, 'tool.py']) == b'8\\n'\n"
