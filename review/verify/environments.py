@@ -68,7 +68,8 @@ def run_dependencies_layer(evidence: Evidence) -> str:
             why = "An approval confirms them: they are then installed, and the tests run before any publication."
             incomplete(evidence, f"{what}, until they are confirmed", why, "Confirm the dependencies.", awaits=True)
         except CannotRun as obstacle:
-            incomplete(evidence, what, obstacle.message, obstacle.next_action)
+            # Under another name, or a waiver for the lack of a command would cover its failure too.
+            incomplete(evidence, f"{what}, which were not installed", obstacle.message, obstacle.next_action)
     is_installed = evidence.installed and all(evidence.installed.values())
     return f"{counted(len(findings), 'manifest')} changed" + (", and installed apart" if is_installed else "")
 
@@ -98,8 +99,9 @@ def _environment(evidence: Evidence, setting: SuiteSetting, command: str, *, may
     key = digest_of(
         [given.repository, manifests, command, setting.folder, python and python.version, given.policy.variables]
     )
-    # The old packages stay out of sight, so that one which was removed is missed.
-    places = [place for place in given.places if NODE not in ecosystems or place.name != "node_modules"]
+    # The old packages stay out of sight, so that one which was removed is missed, and an install can write its own.
+    old = tuple(ending for one, ending in ((NODE, "/node_modules"), (PYTHON, ".egg-info")) if one in ecosystems)
+    places = [place for place in given.places if not str(place).endswith(old)]
 
     def variables(folder: Path) -> dict[str, str]:
         venv, path = f"{folder}/venv", given.variables["PATH"]

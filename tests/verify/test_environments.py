@@ -68,8 +68,11 @@ def test_new_dependencies_are_installed_apart_once_a_person_confirms_them(projec
         f"        import glaze, urllib.request\n        self.assertRaises(OSError, urllib.request.urlopen, '{index}')\n"
     )
     install = f"pip install --disable-pip-version-check --no-index --find-links {index} -r requirements.txt"
-    files = {"requirements.txt": "# None yet\n", "test_old.py": case + "        pass\n"}
+    # As setuptools does, in a checkout that was installed before.
+    install += " && mkdir -p own.egg-info && touch own.egg-info"
+    files = {"requirements.txt": "# None yet\n", "test_old.py": case + "        pass\n", ".gitignore": "*.egg-info\n"}
     made = project(files, test_command="python -m unittest", install_command=install)
+    write(made.root, {"own.egg-info/PKG-INFO": "Name: own\n"})
     for installs in (["install"], []):
         change = agent.open(made.name)
         verdict = change.verify(
@@ -112,6 +115,18 @@ def test_without_an_install_there_is_no_pass(project, agent, reviewer, install):
     assert (verdict["status"], verdict["tests"]["ran"]) == ("incomplete", 0)
     assert "dependency_change" in codes(verdict, "confirm")
     assert change.state == ("in_review" if install else "approved")
+
+
+def test_accepting_the_lack_of_an_install_command_does_not_accept_its_failure(project, agent, reviewer):
+    made = project({"Gemfile": ""}, test_command="true")
+    change = agent.open(made.name)
+    change.verify(create("Cargo.lock", "serde 2\n"))
+    change.by(reviewer).accept()
+    made.repository.policy |= {"install_command": "false"}
+    made.repository.save()
+    change.by(reviewer).post("/verification")
+    assert "The install command failed" in finding(change.verdict(), "tests_incomplete")["message"]
+    assert change.state == "in_review"
 
 
 @pytest.mark.parametrize(
