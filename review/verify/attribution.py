@@ -16,6 +16,7 @@ MAX_FINDINGS_OF_A_KIND = 30
 MAX_REASONS = 5
 SKIPPED_BECAUSE = "skipped: "
 PLACEHOLDER = re.compile(r"%[a-z#]|\$\{[^}]*\}|\$[\w.]+")
+NUMBER = re.compile(r"-?\d+")
 MEND = "Mend the change, and submit it again."
 
 
@@ -179,6 +180,21 @@ def _is_titled(test: str, title: str) -> bool:
     return bool(re.search(rf"\.{pattern}($|[/\[])", test.replace("::", ".").replace(" > ", ".")))
 
 
+def _is_retired(test: str, result: Result, retired: list[list[str]]) -> bool:
+    return any(path == result.path and _is_titled(test, title) for path, title in retired)
+
+
+def _class_of(test: str) -> str:
+    return re.sub(r"(::|\.)\w+$", "", test.partition("[")[0])
+
+
+def _emptied_classes(before: Mapping[str, Result], after: Mapping[str, Result], retired: list[list[str]]) -> set[str]:
+    """Python's test classes that went with their code. The tests that they inherited are in no diff."""
+    methods = [[path, title] for path, title in retired if path.endswith(".py") and "." in title]
+    gone = {_class_of(test) for test, result in before.items() if _is_retired(test, result, methods)}
+    return gone - set(map(_class_of, after)) if gone else gone
+
+
 def _vanished(
     tests: Tests,
     before: Mapping[str, Result],
@@ -197,6 +213,9 @@ def _vanished(
     # Each new test can account for one that is gone: the same name in another file, or another name in the same file.
     new_names = Counter(_own_name(test) for test in tests.added)
     new_in_file = Counter(after[test].path for test in tests.added)
+    # Such as "seed 4711", where the number is drawn anew in each run.
+    new_but_for_numbers = Counter(NUMBER.sub("#", test) for test in tests.added)
+    emptied = _emptied_classes(before, after, retired)
     for test, result in before.items():
         if test in after or result.outcome in (SKIPPED, UNCOLLECTED, CUT_SHORT):
             continue
@@ -210,7 +229,7 @@ def _vanished(
         name, file = _own_name(test), result.path
         result = result._replace(line=None)
         is_one_case = file in edited and test.partition("[")[0] in functions
-        if is_one_case or any(path == file and _is_titled(test, title) for path, title in retired):
+        if is_one_case or _is_retired(test, result, retired) or _class_of(test) in emptied:
             continue
         if file in touched and new_names[name] > 0:
             new_names[name] -= 1
@@ -218,6 +237,9 @@ def _vanished(
         elif new_in_file[file] > 0 and (file in touched or test.partition("[")[0] in functions):
             new_in_file[file] -= 1
             replaced.setdefault(_function_of(test, file), []).append(test)
+        elif new_but_for_numbers[pattern := NUMBER.sub("#", test)] > 0:
+            new_but_for_numbers[pattern] -= 1
+            replaced.setdefault(pattern, []).append(test)
         else:
             code = "test_weakened" if file in touched else "test_vanished"
             message = f"{test} ran on the base, and does not run on the change."

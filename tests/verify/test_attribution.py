@@ -195,3 +195,28 @@ def test_the_replaced_cases_of_one_test_are_one_finding(path, case, subjects):
     attribute(report := Report(), base, change, {path}, "the tests", [])
     assert [(found.code, found.subject) for found in report.findings] == [("test_replaced", one) for one in subjects]
     assert case.format("b") in report.findings[-1].message
+
+
+def side(path, names):
+    return Side({f"{path}::{name}": Result(PASSED, path=path) for name in names})
+
+
+def test_names_with_drawn_numbers_are_one_finding_whose_waiver_lasts():
+    def findings(before, after):
+        base, change = (side("a.test.js", [f"seed {seed}" for seed in seeds]) for seeds in (before, after))
+        attribute(report := Report(), base, change, {"a.js"}, "the tests", [])
+        return report.findings
+
+    [first], [second] = findings([17, -4], [5, 230]), findings([8, 9], [-1, 2])
+    assert (first.code, first.key) == ("test_replaced", second.key)
+    assert [found.code for found in findings([1, 2], [3])] == ["test_vanished", "test_replaced"]
+
+
+@pytest.mark.parametrize(
+    ("left", "blocked"), [([], ["B::test_shared"]), (["A::test_more"], ["A::test_shared", "B::test_shared"])]
+)
+def test_a_class_that_goes_with_its_code_takes_its_inherited_tests(left, blocked):
+    retired = Found("test_weakened", "confirm", "", "", "test_a.py", details={"tests": [["test_a.py", "A.test_own"]]})
+    base = side("test_a.py", ["A::test_own", "A::test_shared", "B::test_shared", *left])
+    attribute(report := Report(), base, side("test_a.py", left), {"test_a.py"}, "the tests", [retired])
+    assert [found.subject.removeprefix("test_a.py::") for found in report.findings] == blocked
