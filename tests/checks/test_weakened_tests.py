@@ -78,6 +78,17 @@ def as_table(rows, check="coupon(code) == off"):
     }
 
 
+NAMED_TABLE_GO = """package a
+
+func TestA(t *testing.T) {
+	testList{
+		// The first row.
+		{1, 2}, {3, 4}}.validate(t)
+	prepare(testCase{n: 5})
+}
+"""
+
+
 def as_go_table(rows, over="cases"):
     loop = f"cases := []struct{{ n, want int }}{{{rows}}}\n\tfor _, c := range {over} {{\n\tif A(c.n) != c.want {{"
     return {"a_test.go": [("if A(1) != 2 {", loop), ("\t}\n", "\t}}\n")]}
@@ -205,6 +216,8 @@ test_go = table(
         "into a keyed table": (as_go_table("{want: 2, n: 1}"), "", {"base": {"a_test.go": PLAIN_GO}}),
         "into another table": (as_go_table("{1, 3}"), BLOCK, {"base": {"a_test.go": PLAIN_GO}}),
         "into a table that is not run": (as_go_table("{1, 2}", "cases[:0]"), BLOCK, {"base": {"a_test.go": PLAIN_GO}}),
+        "row of a named table": ({"a_test.go": ("{3, 4}", "")}, BLOCK, {"base": {"a_test.go": NAMED_TABLE_GO}}),
+        "field of one case": ({"a_test.go": ("n: 5", "n: 6")}, "", {"base": {"a_test.go": NAMED_TABLE_GO}}),
         "message": ({GO: ('Errorf("got', 'Fatalf("have')}, ""),
     },
 )

@@ -15,6 +15,8 @@ FAILING = re.compile(r"\w+\.(Errorf?|Fatalf?|Fail|FailNow)\(")
 ASSERTING_CALL = re.compile(
     r"(assert|require|is)\.\w+|(assert|check|verify|expect)\w*|Expect\(.*|\w+\.(Equal|NoError)", re.S
 )
+# A slice or map of cases, or a type of the tests' own that is written as rows.
+TABLE = re.compile(r"(\[\.*\]|map\[\w+\])\*?(struct\b|\w*([cC]ase|[tT]est))|\w*([cC]ase|[tT]est)\w*\{(\s|//.*)*+\{")
 SKIPPING_CALL = re.compile(r"[\w.()]+\.Skip(f|Now)?")
 
 
@@ -59,9 +61,7 @@ def _assertions(node: Node) -> list[Assertion]:
         return [Assertion(node, parts)]
     if (callee := node.child_by_field_name("function")) and ASSERTING_CALL.fullmatch(text_of(callee)):
         return [without_message(node, callee, arguments_of(node))]
-    if node.type == "composite_literal" and re.match(
-        r"(\[\.*\]|map\[\w+\])\*?(struct\b|\w*([cC]ase|[tT]est))", text_of(node)
-    ):
+    if node.type == "composite_literal" and TABLE.match(text_of(node)):
         return rows(parts_of(node.child_by_field_name("body")))
     if node.type in ("short_var_declaration", "var_spec", "const_spec"):
         names = re.findall(r"\w+", field_text(node, "left") or field_text(node, "name"))
