@@ -11,7 +11,7 @@ from typing import Any
 from patchdiff import home
 from patchdiff.client.connection import Connection
 from patchdiff.errors import NotFound, Refusal
-from patchdiff.git import GitFailed, common_folder, git, git_line, resolve_commit, untracked_files
+from patchdiff.git import GitFailed, common_folder, current_branch, git, git_line, resolve_commit, untracked_files
 
 # A user's diff settings must not change what the server is sent.
 DIFF = ("diff-index", "--cached", "--patch", "--binary", "--full-index", "--find-renames", "--ignore-submodules")
@@ -59,6 +59,14 @@ def fork_point(checkout: Path, ref: str | None, repository: dict[str, Any]) -> s
         if tip and (commit := resolve_commit(checkout, tip)):
             return git_line(checkout, "merge-base", head, commit) or commit
     return head
+
+
+def branch_named(checkout: Path, ref: str, repository: dict[str, Any]) -> str:
+    """`ref`, if a linked worktree names another branch by it. The registered checkout may be on any by now."""
+    registered = Path(repository["path"])
+    is_linked = checkout != registered and common_folder(checkout) == common_folder(registered)
+    is_branch = git_line(checkout, "show-ref", "--verify", f"refs/heads/{ref}") and ref != current_branch(checkout)
+    return ref if is_linked and is_branch else ""
 
 
 @contextlib.contextmanager

@@ -56,7 +56,7 @@ def _outcome_text(connection: Connection, change: dict[str, Any]) -> str:
         pushed = f", and pushed to {done['pushed_to']}" if done["pushed_to"] else ""
         failed = f"\nThe push failed: {done['push_error']}" if done["push_error"] else ""
         return f"Change {change['id']} is published {'as ' if done['commit'] else ''}{where}{pushed}.{failed}"
-    lines = [f"Change {change['id']} was not published: it is {words(change['state'])}."]
+    lines = [f"Change {change['id']} was not published ({words(change['state'])})."]
     lines += [f"  {blocker['message']}" for blocker in change["blockers"]]
     if change["state"] == "approved":
         return f"{lines[0]} Something changed while it waited; publish it again to see what."

@@ -8,7 +8,14 @@ from typing import IO, Any
 
 import click
 
-from patchdiff.client.checkout import base_of_patch, find_repository, fork_point, is_related, own_difference
+from patchdiff.client.checkout import (
+    base_of_patch,
+    branch_named,
+    find_repository,
+    fork_point,
+    is_related,
+    own_difference,
+)
 from patchdiff.client.connection import Connection, connect
 from patchdiff.client.output import EXIT_CODES, place_of, reports, say, say_json, verification_text
 from patchdiff.documents import read_document
@@ -59,6 +66,8 @@ def submit(
     patch, base_commit = _read_patch(file, ref, checkout, repository)
     if change_id is None:
         opening = {"title": title, "requirement": requirement, "base_commit": base_commit, "plan": plan}
+        if ref and checkout:
+            opening["branch"] = branch_named(checkout, ref, repository)
         change_id = _open_with(connection, repository["name"], opening, patch)
     else:
         if plan is not None:

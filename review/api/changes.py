@@ -28,6 +28,9 @@ class NewChange(Shape):
     title = serializers.CharField(max_length=300)
     requirement = serializers.CharField(default="", allow_blank=True, max_length=100_000)
     base_commit = serializers.CharField(default="", allow_blank=True, max_length=300)
+    branch = serializers.CharField(
+        default="", allow_blank=True, max_length=250, help_text="The branch that it is for, if not the checkout's."
+    )
     base_change = serializers.IntegerField(
         required=False, min_value=1, max_value=2**62, help_text="Stack it on that change's latest revision."
     )

@@ -6,8 +6,8 @@ from django.db import transaction
 
 from patchdiff.accounts.access import Actor, may
 from patchdiff.accounts.models import Role
-from patchdiff.errors import Forbidden, Refusal
-from patchdiff.git import current_branch
+from patchdiff.errors import Conflict, Forbidden, Refusal
+from patchdiff.git import current_branch, git_line
 from patchdiff.ledger.manifests import check_manifest
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import changed_files
@@ -38,15 +38,20 @@ def open_change(
     base_commit: str = "",
     plan: Plan | None = None,
     base_change: int | None = None,
+    branch: str = "",
 ) -> Change:
     parent = parent_numbered(repository, base_change, base_commit) if base_change else None
+    usual = parent.branch if parent else current_branch(Path(repository.path))
+    if branch and branch != usual:
+        tip = _tip_of(repository, branch, parent)
+        base_commit = base_commit or tip
+    branch = branch or usual
     if parent:
         base, base_commit = base_on(parent)
     elif base_commit := commit_to_build_on(repository, base_commit):
         base, base_commit = at_commit(repository, known_commit(repository, base_commit))
     else:
         base, base_commit = working_tree(repository)
-    branch = parent.branch if parent else current_branch(Path(repository.path))
     with transaction.atomic():
         overlay = Overlay.objects.create(repository=repository, base=base, base_commit=base_commit)
         change = Change.objects.create(
@@ -59,6 +64,17 @@ def open_change(
         if plan:
             add_version(actor, change, plan)
     return change
+
+
+def _tip_of(repository: Repository, branch: str, parent: Change | None) -> str:
+    if parent:
+        message = f"A stacked change is for its parent's branch, {parent.branch or 'a detached HEAD'}."
+        raise Refusal("branch_mismatch", message, "Leave out `branch`.")
+    # Unlike rev-parse, this takes no `main~1` for a branch.
+    if found := git_line(Path(repository.path), "show-ref", "--verify", "--hash", f"refs/heads/{branch}"):
+        return found
+    message = f"The repository {repository.name} has no branch {branch[:80]!r}."
+    raise Conflict("branch_absent", message, "Name one of its local branches, or leave out `branch`.")
 
 
 def edit(actor: Actor, change: Change, proposal: Proposal) -> Logged:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.api import Change
+from tests.support.api import Change, refusal
 from tests.support.checkouts import commit, contents, git, write
 
 
@@ -43,6 +43,20 @@ def test_a_worktree_sends_its_own_work_and_not_what_landed_since(made, submit, t
     submit("--from-git", "--change", change.id, "--requirement", "Reworded", cwd=worktree)
     assert change.get()["requirement"] == "Reworded"
     assert (paths(change), change.get()["base_commit"], change.get()["revision"]["number"]) == (["a.txt"], landed, 2)
+
+
+def test_a_change_is_for_the_branch_that_is_named(made, submit, agent, tmp_path):
+    git(made.root, "worktree", "add", "-q", worktree := tmp_path / "work")
+    main = git(made.root, "rev-parse", "HEAD").decode().strip()
+    git(made.root, "switch", "-qc", "side")
+    write(made.root, {"b.txt": "aside\n"})
+    commit(made.root)
+    write(worktree, {"a.txt": "more\n"})
+    sent = [submit("--from-git", ref, cwd=worktree).get()["branch"] for ref in ("main", "work")]
+    assert sent == ["main", "side"]
+    opened = agent.open(made.name, branch="main").get()
+    assert (opened["branch"], opened["base_commit"]) == ("main", main)
+    assert refusal(agent.open, made.name, branch="side~1").code == "branch_absent"
 
 
 @pytest.mark.parametrize("piped", [False, True])
