@@ -37,8 +37,9 @@ def dependencies_page(request: HttpRequest, scope: Scope) -> HttpResponse:
             if package_of.get(imported, package) != package:
                 importers = imports.setdefault((package, package_of[imported]), {})
                 importers[path] = max(importers.get(path, 0), weight)
-    if "from" in request.GET:
-        pair = (request.GET["from"], request.GET.get("to", ""))
+    pair = (request.GET.get("from", ""), request.GET.get("to", ""))
+    # One of the two may be the top folder, whose name is empty.
+    if any(pair):
         found = sorted(imports.get(pair, ()))
         rows = [(path, scope.file_url(path)) for path in found[:MAX_IMPORTS_LISTED]]
         return scope.render(request, "importers", pair=pair, rows=rows, total=len(found))
@@ -95,9 +96,8 @@ def _picture(
             return Node(package, name, counted(definitions, "definition"), scope.file_url(package))
         note = counted(sizes[package], "file")
         inside = scope.url("dependencies", path=package, tests=with_tests)
-        return Node(
-            package, f"{name or '.'}/", note, scope.file_url(package) if package == folder else inside, "folder"
-        )
+        link = scope.file_url(package) if package == folder else inside
+        return Node(package, f"{name or '.'}/", note, link, "folder")
 
     def cell(start: str, end: str) -> dict[str, Any]:
         link = scope.url("dependencies", path=folder, tests=with_tests, to=end, **{"from": start})

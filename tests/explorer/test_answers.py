@@ -69,6 +69,14 @@ def test_a_go_package_is_its_folder():
     assert set(packages_of([f"log/{path}" for path in files], "").values()) == {"log", "log/hooks"}
 
 
+def test_the_imports_of_a_go_module_s_top_package_can_be_listed(indexed, visit):
+    files = {"go.mod": "module farm\n", "a.go": 'package farm\nimport _ "farm/soil"\n', "soil/b.go": "package soil\n"}
+    pages = visit(made := indexed(files))
+    picture = pages.get(f"/explore/{made.name}/dependencies", headers=PART).text
+    [link] = set(re.findall(r'"(/explore/[^"]*to=soil[^"]*)"', picture))
+    assert "a.go" in words(pages.get(html.unescape(link), headers=PART))
+
+
 def test_access_follows_the_repositorys_roles(farm, indexed, agent, visit):
     other = indexed({"a.py": "secret = 1\n"})
     change, pages = agent.open(other.name), visit(farm)
