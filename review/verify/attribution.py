@@ -185,7 +185,7 @@ def _is_retired(test: str, result: Result, retired: list[list[str]]) -> bool:
 
 
 def _class_of(test: str) -> str:
-    return re.sub(r"(::|\.)\w+$", "", test.partition("[")[0])
+    return next(enclosing(test.partition("[")[0]), test)
 
 
 def _emptied_classes(before: Mapping[str, Result], after: Mapping[str, Result], retired: list[list[str]]) -> set[str]:
