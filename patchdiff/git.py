@@ -86,6 +86,11 @@ def resolve_commit(folder: Path, name: str) -> str | None:
     return git_line(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
 
 
+def branch_commit(folder: Path, branch: str) -> str | None:
+    """Of a local branch. Unlike `resolve_commit`, this takes no `main~1` for one."""
+    return git_line(folder, "show-ref", "--verify", "--hash", f"refs/heads/{branch}")
+
+
 def untracked_files(root: Path, state_folder: Path) -> list[str]:
     """Untracked files that git does not ignore, less installed dependencies and PatchDIFF's own state."""
     paths = git_records(root, "ls-files", "-z", "--others", "--exclude-standard", "--exclude=node_modules")

@@ -11,7 +11,16 @@ from typing import Any
 from patchdiff import home
 from patchdiff.client.connection import Connection
 from patchdiff.errors import NotFound, Refusal
-from patchdiff.git import GitFailed, common_folder, current_branch, git, git_line, resolve_commit, untracked_files
+from patchdiff.git import (
+    GitFailed,
+    branch_commit,
+    common_folder,
+    current_branch,
+    git,
+    git_line,
+    resolve_commit,
+    untracked_files,
+)
 
 # A user's diff settings must not change what the server is sent.
 DIFF = ("diff-index", "--cached", "--patch", "--binary", "--full-index", "--find-renames", "--ignore-submodules")
@@ -65,7 +74,7 @@ def branch_named(checkout: Path, ref: str, repository: dict[str, Any]) -> str:
     """`ref`, if a linked worktree names another branch by it. The registered checkout may be on any by now."""
     registered = Path(repository["path"])
     is_linked = checkout != registered and common_folder(checkout) == common_folder(registered)
-    is_branch = git_line(checkout, "show-ref", "--verify", f"refs/heads/{ref}") and ref != current_branch(checkout)
+    is_branch = branch_commit(checkout, ref) and ref != current_branch(checkout)
     return ref if is_linked and is_branch else ""
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from patchdiff.accounts.access import Actor, may
 from patchdiff.accounts.models import Role
 from patchdiff.errors import Conflict, Forbidden, Refusal
-from patchdiff.git import current_branch, git_line
+from patchdiff.git import branch_commit, current_branch
 from patchdiff.ledger.manifests import check_manifest
 from patchdiff.ledger.models import Overlay, Repository
 from patchdiff.ledger.overlays import changed_files
@@ -70,8 +70,7 @@ def _tip_of(repository: Repository, branch: str, parent: Change | None) -> str:
     if parent:
         message = f"A stacked change is for its parent's branch, {parent.branch or 'a detached HEAD'}."
         raise Refusal("branch_mismatch", message, "Leave out `branch`.")
-    # Unlike rev-parse, this takes no `main~1` for a branch.
-    if found := git_line(Path(repository.path), "show-ref", "--verify", "--hash", f"refs/heads/{branch}"):
+    if found := branch_commit(Path(repository.path), branch):
         return found
     message = f"The repository {repository.name} has no branch {branch[:80]!r}."
     raise Conflict("branch_absent", message, "Name one of its local branches, or leave out `branch`.")

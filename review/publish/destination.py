@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from patchdiff.errors import Conflict
-from patchdiff.git import current_branch, resolve_commit
+from patchdiff.git import branch_commit, current_branch, resolve_commit
 from patchdiff.ledger.models import Repository, Target
 from patchdiff.ledger.repositories import checkout_root
 from patchdiff.ledger.snapshots import EMPTY, derive, difference, entry_at, folders_above
@@ -27,7 +27,7 @@ def publication_of(change: Change) -> Publication | None:
 
 def branch_tip(change: Change) -> str:
     """The latest commit of the branch that the change is meant for, or else the one that it was made on."""
-    tip = resolve_commit(Path(change.repository.path), f"refs/heads/{change.branch}") if change.branch else None
+    tip = branch_commit(Path(change.repository.path), change.branch) if change.branch else None
     return tip or change.overlay.base_commit
 
 
