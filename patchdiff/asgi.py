@@ -1,7 +1,6 @@
 """The web process's application."""
 
 import asyncio
-import gc
 import os
 import warnings
 from typing import Any
@@ -11,6 +10,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.urls import get_resolver
 from django.utils.module_loading import import_string
 
+from patchdiff.loading import loading
 from patchdiff.web.request_size import Receive, Send, limit_request_size
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "patchdiff.settings")
@@ -18,9 +18,12 @@ os.environ["PATCHDIFF_PROCESS"] = "web"
 # WhiteNoise streams our few small static files synchronously, which costs nothing worth a warning.
 warnings.filterwarnings("ignore", message="StreamingHttpResponse must consume synchronous iterators")
 
-site = get_asgi_application()
-# What the MCP tools call, from their own threads.
-rest = WSGIHandler()
+with loading():
+    site = get_asgi_application()
+    # What the MCP tools call, from their own threads.
+    rest = WSGIHandler()
+    # Load every view now, so that a broken one stops the start and not the first request.
+    _ = get_resolver().url_patterns
 _mcp: list[Any] = []
 
 
@@ -35,7 +38,3 @@ async def route(scope: dict[str, Any], receive: Receive, send: Send) -> None:
 
 
 application = limit_request_size(route)
-# Load every view now, so that a broken one stops the start and not the first request.
-_ = get_resolver().url_patterns
-# A full search for cycles would stop some request for as long as it takes to go through all that is loaded.
-gc.freeze()

@@ -6,6 +6,8 @@ import sys
 
 import click
 
+from patchdiff.loading import loading
+
 # Each has its module under `patchdiff.client`. Only the one that runs is imported: agents start this program often.
 CLIENT_COMMANDS = {
     "connect": ("connect.command", "Print or write the set-up of a coding agent."),
@@ -56,15 +58,17 @@ SERVER_COMMANDS = {
 }
 
 
+def _client_command(name: str) -> click.Command:
+    module = importlib.import_module(f"patchdiff.client.{CLIENT_COMMANDS[name][0]}")
+    return next(one for one in vars(module).values() if isinstance(one, click.Command) and one.name == name)
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*CLIENT_COMMANDS, *SERVER_COMMANDS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in CLIENT_COMMANDS:
-            return super().get_command(ctx, cmd_name)
-        module = importlib.import_module(f"patchdiff.client.{CLIENT_COMMANDS[cmd_name][0]}")
-        return next(one for one in vars(module).values() if isinstance(one, click.Command) and one.name == cmd_name)
+        return _client_command(cmd_name) if cmd_name in CLIENT_COMMANDS else super().get_command(ctx, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Client commands, which read PATCHDIFF_URL and PATCHDIFF_TOKEN"):
@@ -88,4 +92,7 @@ def main() -> None:
     if sys.argv[1:2] and sys.argv[1] in SERVER_COMMANDS:
         # Isolated, so that a user's own index.py cannot stand in for our `index` package.
         os.execv(sys.executable, [sys.executable, "-I", "-m", "patchdiff.server.manage", *sys.argv[1:]])
+    if sys.argv[1:2] and sys.argv[1] in CLIENT_COMMANDS:
+        with loading():
+            _client_command(sys.argv[1])
     commands()

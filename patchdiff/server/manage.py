@@ -5,9 +5,11 @@ import os
 import sys
 from importlib import import_module
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from patchdiff import home
+from patchdiff.loading import loading
 
 
 def main(arguments: list[str]) -> None:
@@ -24,8 +26,14 @@ def main(arguments: list[str]) -> None:
     if arguments[1:3] == ["repo", "add"]:
         # Loading the apps takes a second, in which the other cores can parse.
         import_module("index.store.head_start").expect(arguments[3:])
+    # Django has to read these two before it is set up.
+    if not any(argument.startswith(("--settings", "--pythonpath")) for argument in arguments):
+        with loading():
+            django.setup()
+            for name in get_commands().keys() & arguments[1:2]:
+                load_command_class(get_commands()[name], name)
     execute_from_command_line(arguments)
-    # Spares Python a last search for cycles through all that was loaded.
+    # Spares Python a last search for cycles through all that the command made.
     gc.freeze()
 
 

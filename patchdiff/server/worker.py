@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -20,6 +21,7 @@ from django.db import connection
 from django.utils.module_loading import import_string
 
 from patchdiff.celery import app
+from patchdiff.loading import loading
 from patchdiff.server.children import python_command
 
 logger = logging.getLogger(__name__)
@@ -104,13 +106,18 @@ def _pulse(stopped: threading.Event) -> None:
 def main() -> None:
     # Celery warns root about tasks that run foreign code. Ours run it in the sandbox, under another account.
     warnings.filterwarnings("ignore", category=SecurityWarning)
-    django.setup()
-    # It concerns late acknowledgements, which no task of ours uses. Unset, each lost connection brings a warning.
-    app.conf.worker_cancel_long_running_tasks_on_connection_loss = True
     signals.worker_process_init.connect(partial(_leave_if_orphaned, os.getpid()), weak=False)
     app.steps["consumer"].add(Pulse)
-    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
-    app.start(["--quiet", "worker", *quiet])
+    with loading():
+        django.setup()
+        # It concerns late acknowledgements, which no task of ours uses. Unset, each lost connection brings a warning.
+        app.conf.worker_cancel_long_running_tasks_on_connection_loss = True
+        # Not through Celery's command line, which loads an interactive shell too.
+        worker = app.Worker(
+            quiet=True, loglevel="WARNING", without_gossip=True, without_mingle=True, without_heartbeat=True
+        )
+    worker.start()
+    sys.exit(worker.exitcode)
 
 
 if __name__ == "__main__":

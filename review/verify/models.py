@@ -2,8 +2,8 @@ from typing import Any
 
 from django.db import models
 from django.db.models.functions import Now
+from django.utils.module_loading import import_string
 
-from patchdiff.credentials import redacted
 from patchdiff.database import JSONText
 from patchdiff.ledger.models import Repository
 from review.changes.models import Change, Revision
@@ -21,6 +21,11 @@ class Status(models.TextChoices):
 PENDING = (Status.QUEUED, Status.RUNNING)
 # Even these are limited, since a job can use up the memory of the whole machine.
 MAX_OUTAGES = 20
+
+
+def _redacted(text: str) -> str:
+    # Every command loads the models, and the detectors would be a sixth of its start.
+    return str(import_string("patchdiff.credentials.redacted")(text))
 
 
 class Job(models.Model):
@@ -179,8 +184,8 @@ class Finding(models.Model):
 
     @property
     def headline(self) -> str:
-        return redacted(self.message).partition("\n")[0]
+        return _redacted(self.message).partition("\n")[0]
 
     @property
     def evidence(self) -> str:
-        return redacted(self.message).partition("\n")[2]
+        return _redacted(self.message).partition("\n")[2]
