@@ -121,6 +121,8 @@ def _connection(claim: Claim[Task]) -> Iterator[Connection]:
 
 def ring_due() -> None:
     """For tasks whose message or worker was lost, and for those of which a person has spoken."""
+    if not Task.objects.exists():
+        return
     with transaction.atomic():
         silent = Task.objects.filter(status__in=PENDING, heard_at__lt=Now() - SILENCE)
         lost = list(silent.select_for_update(skip_locked=True).values_list("pk", flat=True))

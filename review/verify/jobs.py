@@ -10,7 +10,7 @@ from typing import IO, Any, Generic, TypeVar
 import psutil
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connection, transaction
-from django.db.models import DateTimeField, F, Func, Q, QuerySet
+from django.db.models import DateTimeField, F, Func, Q, QuerySet, Value
 from django.db.models.functions import Now
 
 from patchdiff.celery import ring
@@ -73,7 +73,8 @@ def _cancel(jobs: QuerySet[J]) -> None:
 
 def resend_lost() -> None:
     """Ring again for jobs that no worker took, and for those whose worker fell silent."""
-    for model in JOBS:
+    pending = _kinds_pending()
+    for model in pending:
         with transaction.atomic():
             silent = model._default_manager.filter(status__in=PENDING, heard_at__lt=Now() - SILENCE)
             silent = silent.exclude(step=WAITING)
@@ -83,7 +84,16 @@ def resend_lost() -> None:
             model._default_manager.filter(pk__in=lost).update(status=Status.QUEUED, step="", heard_at=Now())
             for number in lost:
                 ring(model.task, number)
-    _ring_for_waiting()
+    _ring_for_waiting(pending)
+
+
+def _kinds_pending() -> list[type[Job]]:
+    """Most of the time there are none, which one query tells."""
+    first, *others = (
+        model._default_manager.filter(status__in=PENDING).values_list(Value(model.task), flat=True) for model in JOBS
+    )
+    tasks = set(first.union(*others))
+    return [model for model in JOBS if model.task in tasks]
 
 
 def _count_outage(lost: list[int]) -> None:
@@ -94,11 +104,11 @@ def _count_outage(lost: list[int]) -> None:
     Verification.objects.filter(cut_short, pk__in=lost, status=Status.RUNNING).update(outages=F("outages") + 1)
 
 
-def _ring_for_waiting() -> None:
+def _ring_for_waiting(kinds: list[type[Job]]) -> None:
     """Offer the jobs that have waited longest for a slot to whichever worker has one."""
     waiting = [
         (since, model.task, number)
-        for model in JOBS
+        for model in kinds
         for since, number in model._default_manager.filter(status=Status.QUEUED, step=WAITING)
         .order_by("created_at")
         .values_list("created_at", "pk")[: settings.PATCHDIFF_RUNS]
@@ -163,7 +173,7 @@ def claimed(model: type[J], number: int) -> Iterator[Claim[J] | None]:
         if held := claim.slot if claim else slot:
             held.close()
     if claim and claim.slot:
-        _ring_for_waiting()
+        _ring_for_waiting(_kinds_pending())
 
 
 def _beat(claim: Claim[Any], done: threading.Event) -> None:
