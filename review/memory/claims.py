@@ -125,9 +125,13 @@ def claims_of(change: Change, paths: set[str] | None = None) -> list[Claim]:
 
 
 def overlaps_of(change: Change) -> list[Overlap]:
-    if not change.is_open:
+    if not change.is_open or not _open_beside(change).exists():
         return []
-    others, own = _others(change), change.overlay.targets.values_list("path", flat=True)
+    own = change.overlay.targets.values_list("path", flat=True)
+    planned = {claim.path for claim in planned_claims(declared_plan(change))}
+    if not (paths := planned.union(own)):
+        return []
+    others = _others(change)
     shared = Target.objects.filter(overlay__in=others.values("pk"), path__in=own).values("overlay")
     counted = shared.annotate(count=Count("pk"), first=Min("path")).filter(count__gt=MAX_FILES_COMPARED)
     crowded = {row["overlay"]: (Claim(row["first"], WHOLE_FILE, "touched"), row["count"]) for row in counted}
@@ -136,16 +140,18 @@ def overlaps_of(change: Change) -> list[Overlap]:
         for other in others.filter(pk__in=crowded).order_by("pk")
         for claim, count in [crowded[other.pk]]
     ]
-    planned = {claim.path for claim in planned_claims(declared_plan(change))}
     among = Q(path__in=own) | Q(path__in=planned)
-    theirs = _claims_of_others(change, others.exclude(pk__in=crowded), planned.union(own), among)
+    theirs = _claims_of_others(change, others.exclude(pk__in=crowded), paths, among)
     contested = {claim.path for claims in theirs.values() for claim in claims}
     return by_file + (_meetings(claims_of(change, contested), theirs) if contested else [])
 
 
+def _open_beside(change: Change) -> QuerySet[Change]:
+    return Change.objects.filter(overlay__repository=change.repository, overlay__is_open=True).exclude(pk=change.pk)
+
+
 def _others(change: Change) -> QuerySet[Change]:
-    others = Change.objects.filter(overlay__repository=change.repository, overlay__is_open=True)
-    return others.exclude(pk__in=stack_of(change))
+    return _open_beside(change).exclude(pk__in=stack_of(change))
 
 
 def _claims_of_others(change: Change, others: QuerySet[Change], paths: set[str], among: Q) -> dict[Change, list[Claim]]:
