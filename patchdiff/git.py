@@ -54,9 +54,9 @@ def objects_aside(root: Path, store: Path) -> Iterator[None]:
 
 
 def git_line(folder: Path, *arguments: str) -> str | None:
-    """The one line that a query prints, or None where git says no."""
+    """The one line that a query prints, or None where git says no, as it would for a folder that is gone."""
     try:
-        return os.fsdecode(git(folder, *arguments)).removesuffix("\n")
+        return os.fsdecode(git(folder, *arguments)).removesuffix("\n") if os.path.isdir(folder) else None  # noqa: PTH112
     except GitFailed:
         return None
 

@@ -33,7 +33,7 @@ def find_repository(connection: Connection, name: str | None, checkout: Path | N
         fitting = [repository for repository in repositories if repository["name"] == name]
     elif checkout:
         fitting = [repository for repository in repositories if repository["path"] == str(checkout)]
-        fitting = fitting or [repository for repository in repositories if is_related(checkout, repository)]
+        fitting = fitting or _related(checkout, repositories)
     else:
         fitting = repositories
     if len(fitting) == 1:
@@ -47,11 +47,19 @@ def find_repository(connection: Connection, name: str | None, checkout: Path | N
 
 
 def is_related(checkout: Path, repository: dict[str, Any]) -> bool:
-    registered = Path(repository["path"])
-    if common_folder(checkout) == common_folder(registered):
-        return True
+    return bool(_related(checkout, [repository]))
+
+
+def _related(checkout: Path, repositories: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    common = common_folder(checkout)
     origin = (git_line(checkout, "remote", "get-url", "origin") or "").removeprefix("file://")
-    return bool(origin) and (checkout / origin).resolve() in (registered, registered / ".git")
+    source = (checkout / origin).resolve() if origin else None
+    return [
+        repository
+        for repository in repositories
+        for registered in [Path(repository["path"])]
+        if source in (registered, registered / ".git") or common == common_folder(registered)
+    ]
 
 
 def fork_point(checkout: Path, ref: str | None, repository: dict[str, Any]) -> str:
