@@ -106,7 +106,8 @@ class _Watcher:
         repository = Repository.objects.get(path=root)
         try:
             scanned = repository.snapshot
-            if rescan(repository) != scanned or is_from_older_extractors(repository):
+            # One that is not watched yet has moved by that alone, and so is scanned once its watch has begun.
+            if before and (rescan(repository) != scanned or is_from_older_extractors(repository)):
                 update(repository)
             self.folders[root] = _folders_of(repository)
             self.complaints.pop(root, None)
