@@ -63,7 +63,9 @@ def import_path(
     """The variables under which the workspace's own code is the one imported, by a command that runs in `cwd`."""
     editable = source_folders(interpreter, root)
     names = importable_names(paths, [*editable, cwd or ".", posixpath.join(cwd, "src")])
-    question = digest_of([environment, workspace.tree, names])
+    # Where no name could come from elsewhere, all that asking tells is whether the interpreter starts.
+    may_stray = workspace.tree != str(root) or any(map(_is_source_folder, names.values()))
+    question = digest_of([environment, [workspace.tree, names] if may_stray else bool(names)])
     if question in _answers:
         return _answers[question]
     # In the sandbox the tree stands at the checkout's own path, so an editable install already points into it.
@@ -102,6 +104,10 @@ def _locate(
 
 def _is_stray(place: str, folder: str, workspace: Workspace, root: Path) -> bool:
     if "/site-packages/" in place or "/dist-packages/" in place:
-        # Elsewhere than in a source folder, a package of the same name is an example or a fixture, not the project.
-        return posixpath.basename(folder) in SOURCE_FOLDER_NAMES
+        return _is_source_folder(folder)
     return workspace.tree != str(root) and Path(place).is_relative_to(root)
+
+
+def _is_source_folder(folder: str) -> bool:
+    """Elsewhere, a package with the name of an installed one is an example or a fixture, not the project."""
+    return posixpath.basename(folder) in SOURCE_FOLDER_NAMES

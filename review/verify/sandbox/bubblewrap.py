@@ -30,9 +30,11 @@ NETWORK_FILES = ("hosts", "resolv.conf", "nsswitch.conf")
 ENTRY = f"""
 mkdir {OUT} || exit
 [ -z "$1" ] || cp -RP {OWN}/tree/. . || exit
-xargs -0 rm -f -- < {OWN}/input/stale || exit
-xargs -0 -I% rm -rf -- %/__pycache__ < {OWN}/input/emptied
-xargs -0 rmdir -p -- < {OWN}/input/emptied 2> /dev/null
+[ ! -s {OWN}/input/stale ] || xargs -0 rm -f -- < {OWN}/input/stale || exit
+if [ -s {OWN}/input/emptied ]; then
+    xargs -0 -I% rm -rf -- %/__pycache__ < {OWN}/input/emptied
+    xargs -0 rmdir -p -- < {OWN}/input/emptied 2> /dev/null
+fi
 cp -RP {OWN}/input/fresh/. . || exit
 /bin/sh {GIVEN}/command >&2
 status=$?
