@@ -36,10 +36,12 @@ numbers = itertools.count(1)
 
 # Files with a few long tests. Left to the end, they would keep one process busy while the others had nothing to do.
 LONGEST = ("test_main_job.py", "test_soak.py", "test_manual.py", "test_workers.py", "test_up.py", "test_run.py")
+# Folders of short files, which fill the gaps at the end.
+SHORTEST = ("checks", "context", "index", "ledger", "patches", "plans", "review")
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: item.path.name not in LONGEST)
+    items.sort(key=lambda item: (item.path.name not in LONGEST, item.path.parent.name in SHORTEST))
 
 
 def pytest_unconfigure():
@@ -161,5 +163,7 @@ def page(browser):
 
 @pytest.fixture
 def lead_page(page, server, lead):
-    page.goto(server.url + create_sign_in_link(Account.objects.get(name="lead"), OPERATOR))
+    """Signed in, and still blank: the link leads to the inbox, which by now lists the changes of many other tests."""
+    link = server.url + create_sign_in_link(Account.objects.get(name="lead"), OPERATOR)
+    assert page.request.get(link, max_redirects=0).status == 302
     return page

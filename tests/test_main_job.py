@@ -70,7 +70,7 @@ def test_an_installed_wheel_runs_the_demo_from_beside_a_decoy(page, tmp_path):
     try:
         installed.start("--demo")
         eventually(lambda: "changes were sent" in installed.log, 400)
-        agent = Api(installed.url, json.loads((installed.home / "client.json").read_text())["token"])
+        agent = Api(installed.url, installed.local_token)
         changes = {change["title"]: Change(agent, change["id"]) for change in agent.get("/changes")["results"]}
         verdicts = {title: change.verdict() for title, change in changes.items() if change.state != "draft"}
         assert verdicts["Simplify the VAT calculation"]["status"] == "failed"

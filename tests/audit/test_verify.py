@@ -159,11 +159,11 @@ def test_it_holds_while_others_write_and_after_compaction_and_a_purge(project, a
 
 def test_the_command_checks_against_the_key_and_the_copies(fresh, tmp_path):
     fresh.start(make_checkout(tmp_path / "kept", {"a.txt": "one\n"}))
-    Api(fresh.url, fresh.token("worker", "agent")).open("kept").edit(modify("a.txt", "two\n"))
+    Api(fresh.url, fresh.local_token).open("kept").edit(modify("a.txt", "two\n"))
     (copy := tmp_path / "copy.json").write_text(fresh.cli("audit", "checkpoint", "--json").stdout)
     assert (fresh.home / "keys/trail_key").stat().st_mode & 0o077 == 0
     assert fresh.cli("audit", "verify", "--against", copy).returncode == 0
-    fresh.cli("dbshell", "--", "-c", "SET session_replication_role = replica; DELETE FROM trail_signedcheckpoint")
+    fresh.sql("SET session_replication_role = replica; DELETE FROM trail_signedcheckpoint")
     done = fresh.cli("audit", "verify")
     assert (done.returncode, "copy outside the database" in done.stdout) == (1, True)
     (fresh.home / "trail/latest.json").unlink()

@@ -41,7 +41,7 @@ def backed_up(tmp_path_factory, blank_database):
         git(folder, "clone", "-q", "--bare", make_checkout(folder / "work", {"a.txt": "a\n"}), "kept.git")
         assert first.cli("repo", "follow", folder / "kept.git", "--test-command=true", "--proof=off").returncode == 0
         lead = Api(first.url, first.token("lead", "lead"))
-        agent = Api(first.url, json.loads((first.home / "client.json").read_text())["token"])
+        agent = Api(first.url, first.local_token)
         change = agent.open("kept")
         change.verify(create("b.bin", "b\0\n"))
         change.by(lead).accept()

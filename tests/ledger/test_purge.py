@@ -16,19 +16,16 @@ def test_a_purge_leaves_no_byte_and_everything_holds(fresh, tmp_path):
     fresh.environment["PATCHDIFF_COMPACT_AFTER"] = "1"
     root = make_checkout(tmp_path / "leaky", {"a.txt": "one\n", "env.txt": f"{IN_BASE}\n", "b.txt": "b\n"})
     fresh.start(root)
-    agent = Api(fresh.url, json.loads((fresh.home / "client.json").read_text())["token"])
+    agent = Api(fresh.url, fresh.local_token)
     lead = Api(fresh.url, fresh.token("boss", "lead"))
     leaky, closed, hidden, clean = (agent.open("leaky") for _ in range(4))
-
-    def psql(statement):
-        return fresh.cli("dbshell", "--", "-Atc", statement).stdout.strip()
 
     leak = [match("a.txt", "one", f"one\nkey = {SECRET}"), modify("b.txt", "innocent\n")]
     first = leaky.edit(*leak, client_request_id="leak")
     leaky.edit(match("a.txt", "one", "two", 1), modify("b.txt", "later\n", 1))
     quoting = refusal(leaky.edit, match("a.txt", f"key = {SECRET[:-1]}X", "", 2)).details["pdcp_log_id"]
     indexed = first["files"][0]["sha256"]
-    assert psql(f"INSERT INTO index_blobfacts VALUES ('{indexed}', 'text', 1, '', '')") == "INSERT 0 1"
+    fresh.sql(f"INSERT INTO index_blobfacts VALUES ('{indexed}', 'text', 1, '', '')")
     leaky.verify()
     closed.edit({"op": "create_file", "path": "wide.txt", "base64": encoded(SECRET.encode("utf-16"))})
     closed.post("/abandon")
@@ -58,9 +55,9 @@ def test_a_purge_leaves_no_byte_and_everything_holds(fresh, tmp_path):
     assert clean.get("/replay", path="fine.txt")["verified"]
     leaky.edit(match("a.txt", "PURGED", "None", 3))
 
-    assert psql(f"SELECT count(*) FROM index_blobfacts WHERE blob = '{indexed}'") == "0"
+    assert fresh.sql(f"SELECT count(*) FROM index_blobfacts WHERE blob = '{indexed}'") == 0
     # This empties the files that the purge replaced. The write-ahead log is beyond it.
-    psql("CHECKPOINT")
+    fresh.sql("CHECKPOINT")
     files = [path for path in fresh.home.rglob("*") if path.is_file() and "pg_wal" not in path.parts]
     assert [path for path in files if SECRET[6:].encode() in path.read_bytes()] == []
 
@@ -69,5 +66,5 @@ def test_a_purge_leaves_no_byte_and_everything_holds(fresh, tmp_path):
     write(root, {"env.txt": "\n"})
     assert clean.id in json.loads(fresh.cli(*command, stdin=IN_BASE.encode()).stdout)["stale_bases"]
     assert fresh.cli("audit", "verify").returncode == 0
-    psql("INSERT INTO ledger_purged VALUES ('forged', now())")
+    fresh.sql("INSERT INTO ledger_purged VALUES ('forged', now())")
     assert "no purge of blob forged" in fresh.cli("audit", "verify").stdout

@@ -50,6 +50,7 @@ def test_the_commands_run(fresh, tmp_path, endpoint):
     assert {page.stem for page in PAGES if blocks_to_run(page)} == set(ORDER)
     shop = PROJECT / "review/demo/shop"
     files = {path.relative_to(shop): path.read_text() for path in shop.rglob("*") if path.suffix in (".py", ".ini")}
+    files[Path("pytest.ini")] += "addopts = --disable-plugin-autoload\n"
     root = make_checkout(tmp_path / "shop", files)
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     environment = fresh.start().environment | {"PATH": path, "HOME": str(tmp_path), "ENDPOINT": endpoint}
@@ -62,9 +63,6 @@ def test_the_commands_run(fresh, tmp_path, endpoint):
             assert done.returncode == 0, f"{name}.md:\n{script}\n{done.stdout}{done.stderr}"
             if kind == "console":
                 assert done.stdout.splitlines() == [line for line in lines if not line.startswith("$ ")]
-        if name == "operating":
-            quick = fresh.cli("repo", "set", "shop", "--variables", '{"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}')
-            assert quick.returncode == 0, quick.stderr
     assert "abs(cents)" in (root / "shop/payments.py").read_text()
 
 

@@ -37,7 +37,8 @@ def test_a_link_signs_in_once(page, server, reviewer):
     expect(page.locator(".notice")).to_contain_text("already used")
 
 
-def test_the_list_and_the_verdict_arrive_live(lead_page, project, agent):
+def test_the_list_and_the_verdict_arrive_live(lead_page, server, project, agent):
+    lead_page.goto(server.url)
     change = agent.open(project(CALCULATOR, test_command="sleep 1; python -m pytest").name, "Arrives live")
     change.edit(match("calc.py", "//", "/"))
     change.post("/submit")

@@ -84,8 +84,9 @@ def test_a_round_by_mouse(tab, change, made):
     assert "n30 = 150\n" in (made.root / "a.py").read_text()
 
 
-def test_a_round_by_keyboard(lead_page, change, made):
+def test_a_round_by_keyboard(lead_page, server, change, made):
     tab = lead_page
+    tab.goto(server.url)
 
     def press(*keys):
         for key in keys:

@@ -3,7 +3,6 @@
 import errno
 import itertools
 import os
-import signal
 import subprocess
 import sys
 
@@ -11,17 +10,16 @@ import pytest
 
 from patchdiff.errors import Refusal
 from review.publish import renames, workspace
-from tests.publish.trees import NEW, OLD, lay, plan, read_blob, state
+from tests.publish.kills import interrupted
+from tests.publish.trees import OLD, lay, plan, read_blob, state
 from tests.support.checkouts import contents, write
 from tests.support.installation import PROJECT
-
-EFFECTS = ("fsync", "mkdir", "rename", "rmdir", "symlink", "unlink", "fchmod")
 
 
 @pytest.fixture
 def root(tmp_path, monkeypatch):
     monkeypatch.setattr(workspace, "read_blob", read_blob)
-    # What a killed process wrote is there without it, and it is most of the time that these tests would take.
+    # No test here cuts the power, and it is most of the time that these tests would take.
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     return tmp_path / "tree"
 
@@ -32,53 +30,21 @@ def any_file_system(request, monkeypatch):
         monkeypatch.setattr(renames, "RENAME", None)
 
 
-def interrupted(action, step, interruption):
-    """Run `action`, with `interruption` just before its effect of that number. Returns whether it came to that."""
-    count, came = itertools.count(), []
-
-    def watched(effect):
-        def call(*arguments, **options):
-            if next(count) == step:
-                came.append(step)
-                interruption()
-            return effect(*arguments, **options)
-
-        return call
-
-    with pytest.MonkeyPatch.context() as patch:
-        for name in EFFECTS:
-            patch.setattr(os, name, watched(getattr(os, name)))
-        if renames.RENAME:
-            patch.setattr(renames, "RENAME", watched(renames.RENAME))
-        action()
-    return bool(came)
+def run_program(module, folder, *wrapper):
+    done = subprocess.run(
+        [*wrapper, sys.executable, "-m", module, folder],
+        cwd=PROJECT,
+        env=os.environ | {"DJANGO_SETTINGS_MODULE": "patchdiff.settings"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
 
 
-def killed(action, step):
-    if (child := os.fork()) == 0:
-        try:
-            interrupted(action, step, lambda: os.kill(os.getpid(), signal.SIGKILL))
-            os._exit(0)
-        finally:
-            os._exit(1)
-    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert code in (0, -signal.SIGKILL)
-    return code != 0
-
-
-@pytest.mark.parametrize("phase", ["write", "undo", "finish"])
-def test_a_kill_at_any_step_leaves_all_or_nothing(root, any_file_system, phase):
-    new = lay(root, NEW)
-    for step in itertools.count():
-        old, work = lay(root, OLD), plan(root)
-        if phase != "write":
-            workspace.write(root, work)
-        was_killed = killed(lambda work=work: getattr(workspace, phase)(root, work), step)
-        settle, expected = (workspace.finish, new) if phase == "finish" else (workspace.undo, old)
-        assert (settle(root, work), state(root)) == ([], expected), step
-        if not was_killed:
-            break
-    assert step > 20
+def test_a_kill_at_any_step_leaves_all_or_nothing(tmp_path):
+    """In writing, undoing and finishing, with exchanges and with plain renames."""
+    assert [int(steps) > 20 for steps in run_program("tests.publish.kills", tmp_path / "tree")] == [True] * 6
 
 
 def test_a_failing_disk_at_any_step_leaves_the_tree_as_it_was(root, any_file_system):
@@ -98,15 +64,8 @@ def test_a_failing_disk_at_any_step_leaves_the_tree_as_it_was(root, any_file_sys
 
 def test_a_disk_that_is_really_full(tmp_path):
     small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(1024 * os.sysconf("SC_PAGESIZE")), "--tmpfs", tmp_path]
-    done = subprocess.run(
-        [*small_disk, sys.executable, "-m", "tests.publish.trees", tmp_path],
-        cwd=PROJECT,
-        env=os.environ | {"DJANGO_SETTINGS_MODULE": "patchdiff.settings"},
-        capture_output=True,
-        text=True,
-    )
-    *refusals, last = done.stdout.splitlines() or [""]
-    assert (done.returncode, last) == (0, "written"), done.stderr
+    *refusals, last = run_program("tests.publish.trees", tmp_path, *small_disk)
+    assert last == "written"
     assert len(refusals) >= 6
     assert all("No space left" in refusal for refusal in refusals)
 

@@ -7,7 +7,7 @@ from patchdiff.pooled.base import BUSY_SECONDS
 from tests.support.checkouts import git, write
 
 
-def test_nothing_is_lost_while_processes_are_killed_and_each_check_can_fail():
+def test_nothing_is_lost_while_processes_are_killed_and_each_check_can_fail(blank_database):
     with soaked(seconds=0, seed=1, agents=4, reviewers=2, pause=0.3, calm=1) as soak:
         # However slow the machine: the refusal must not be that of a pool which was waited out.
         soak.prompt = BUSY_SECONDS - 1
@@ -31,7 +31,7 @@ def test_nothing_is_lost_while_processes_are_killed_and_each_check_can_fail():
             assert fault in faults(soak_checks.transactions)
 
         stuck = f"UPDATE changes_change SET state = 'verifying', title = 'x' WHERE overlay_id = {published['branch']}"
-        assert soak.server.cli("dbshell", "--", "-c", stuck).returncode == 0
+        soak.server.sql(stuck)
         assert "still verifying" in faults(soak_checks.verifications)
         assert faults(soak_checks.audit)
 

@@ -35,7 +35,7 @@ def are_gone(processes):
 def test_a_dead_child_is_restarted_and_its_work_taken_up(fresh, tmp_path):
     slow = {"test_slow.py": "import time\n\n\ndef test_slow():\n    time.sleep(1)\n"}
     fresh.start(make_checkout(tmp_path / "slow", slow | NO_PLUGINS))
-    change = Api(fresh.url, fresh.token("agent", "agent")).open("slow")
+    change = Api(fresh.url, fresh.local_token).open("slow")
     change.edit(create("note.txt", "x\n"))
     change.post("/submit")
     eventually(lambda: change.get("/verification")["status"] == "running")

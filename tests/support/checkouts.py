@@ -19,7 +19,8 @@ NO_PLUGINS = {"pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload\n"}
 
 
 def git(root, *arguments, stdin=None):
-    return subprocess.run(["git", *IDENTITY, *arguments], cwd=root, input=stdin, capture_output=True, check=True).stdout
+    command = ["git", *IDENTITY, "-c", "maintenance.auto=false", *arguments]
+    return subprocess.run(command, cwd=root, input=stdin, capture_output=True, check=True).stdout
 
 
 def write(root, files):

@@ -1,5 +1,6 @@
 """A real `patchdiff up`, and its command line."""
 
+import json
 import os
 import re
 import signal
@@ -7,6 +8,11 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
+
+import psycopg
+
+from patchdiff.home import socket_folder
 
 PROJECT = Path(__file__).parents[2]
 
@@ -53,6 +59,24 @@ class Installation:
     @property
     def log(self):
         return (self.home / "up.log").read_text()
+
+    @property
+    def local_token(self):
+        """The agent's that `up` makes. Unlike `token`, it costs no start of the command line."""
+        return json.loads((self.home / "client.json").read_text())["token"]
+
+    @property
+    def socket_folder(self):
+        with mock.patch.dict(os.environ, PATCHDIFF_HOME=str(self.home)):
+            return socket_folder()
+
+    def sql(self, statements):
+        """The first value that they return, if any."""
+        with psycopg.connect(
+            host=str(self.socket_folder), port=5432, user="patchdiff", dbname="patchdiff"
+        ) as connection:
+            cursor = connection.execute(statements)
+            return cursor.fetchone()[0] if cursor.description else None
 
     def stop(self, how=signal.SIGTERM):
         if self.process:

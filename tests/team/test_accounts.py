@@ -37,6 +37,7 @@ def pages_of(token):
 def test_a_lead_invites_a_reviewer_who_gives_an_agent_a_token(project, server, lead_page):
     made, page = project({"a.txt": "a"}, tested=False), lead_page
     page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(server.url)
     page.get_by_role("link", name="Team").click()
     page.fill("#invite [name=name]", "<b>")
     page.click("#invite button")

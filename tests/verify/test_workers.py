@@ -10,7 +10,6 @@ import pytest
 from django.db.models.functions import Now
 
 from patchdiff.celery import ring
-from patchdiff.home import socket_folder
 from patchdiff.server.programs import find_program
 from review.changes.models import Change
 from review.verify.jobs import MAX_ATTEMPTS, WAITING
@@ -77,7 +76,7 @@ def sleepers(seconds):
 
 
 @pytest.mark.parametrize("broker", ["postgresql", "redis"])
-def test_two_workers_share_the_runs(started, fresh, tmp_path, monkeypatch, broker):
+def test_two_workers_share_the_runs(started, fresh, tmp_path, broker):
     fresh.environment["PATCHDIFF_WORKERS"] = "1"
     if broker == "redis":
         fresh.environment["PATCHDIFF_BROKER_URL"] = redis_url(started, tmp_path)
@@ -85,7 +84,7 @@ def test_two_workers_share_the_runs(started, fresh, tmp_path, monkeypatch, broke
     root = make_checkout(tmp_path / "slow", {"pause": "0"})
     policy = ("--test-command", "sleep $(cat pause)", "--proof", "off")
     assert fresh.cli("repo", "add", root, "--name", "slow", *policy).returncode == 0
-    agent = Api(fresh.url, fresh.token("agent", "agent"))
+    agent = Api(fresh.url, fresh.local_token)
     long, short = (f"{seconds}.{fresh.process.pid}" for seconds in (300, 2))
 
     def submitted(operation):
@@ -102,9 +101,7 @@ def test_two_workers_share_the_runs(started, fresh, tmp_path, monkeypatch, broke
     assert submitted(create("broken.py", "def (")).verdict()["status"] == "failed"
     assert waiting.get("/verification")["status"] == "queued"
 
-    with monkeypatch.context() as patched:
-        patched.setenv("PATCHDIFF_HOME", str(fresh.home))
-        folder = quote(str(socket_folder()), safe="")
+    folder = quote(str(fresh.socket_folder), safe="")
     elsewhere = {
         "PATCHDIFF_HOME": str(tmp_path / "second"),
         "DATABASE_URL": f"postgresql://patchdiff@{folder}/patchdiff",
