@@ -1,3 +1,4 @@
+import contextlib
 import json
 import signal
 import socket
@@ -23,13 +24,21 @@ def is_healthy(installation):
 
 def child(installation, word):
     for process in psutil.Process(installation.process.pid).children():
-        if process.status() != psutil.STATUS_ZOMBIE and word in " ".join(process.cmdline()):
-            return process
+        # One that was killed may be reaped while we look.
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if is_alive(process) and word in " ".join(process.cmdline()):
+                return process
     return None
 
 
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def are_gone(processes):
-    return not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
+    return not any(map(is_alive, processes))
 
 
 def test_a_dead_child_is_restarted_and_its_work_taken_up(fresh, tmp_path):
