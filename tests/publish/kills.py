@@ -1,6 +1,6 @@
 """Cutting a write short at each of its steps.
 
-As a program, it does so by SIGKILL. That takes a fork for each step, which is ten times dearer in pytest's process.
+As a program, it does so by SIGKILL. That takes a fork for each step, which costs more in pytest's large process.
 """
 
 import contextlib
