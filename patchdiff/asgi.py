@@ -2,24 +2,23 @@
 
 import asyncio
 import os
-import warnings
 from typing import Any
 
-from django.core.asgi import get_asgi_application
+import django
 from django.core.handlers.wsgi import WSGIHandler
 from django.urls import get_resolver
 from django.utils.module_loading import import_string
 
 from patchdiff.loading import loading
+from patchdiff.web.handler import Handler
 from patchdiff.web.request_size import Receive, Send, limit_request_size
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "patchdiff.settings")
 os.environ["PATCHDIFF_PROCESS"] = "web"
-# WhiteNoise streams our few small static files synchronously, which costs nothing worth a warning.
-warnings.filterwarnings("ignore", message="StreamingHttpResponse must consume synchronous iterators")
 
 with loading():
-    site = get_asgi_application()
+    django.setup()
+    site = Handler()
     # What the MCP tools call, from their own threads.
     rest = WSGIHandler()
     # Load every view now, so that a broken one stops the start and not the first request.

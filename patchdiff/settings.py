@@ -73,7 +73,6 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    # Last and synchronous, so that Django runs the whole chain in one thread instead of hopping for each layer.
     "patchdiff.web.middleware.BrowserGuards",
 ]
 
@@ -122,7 +121,7 @@ DATABASE_CONNINFO = make_conninfo(
     },
 )
 if os.environ.get("PATCHDIFF_PROCESS") == "web":
-    # Each request runs in a new thread, and would otherwise pay for a new connection.
+    # Hundreds of requests may be waiting at once, each in a thread, and they cannot all have a connection.
     _database["ENGINE"] = "patchdiff.pooled"
     _options["pool"] = {"min_size": 2, "max_size": 24}
 else:

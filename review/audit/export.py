@@ -3,11 +3,9 @@
 import csv
 import io
 import json
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from asgiref.sync import sync_to_async
-from django.db import connection
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
@@ -54,19 +52,10 @@ def _pieces(events: QuerySet[Event], form: str) -> Iterator[str]:
     if form == "csv":
         yield _csv([FIELDS])
     for batch in batches(events):
-        # A slow download must not keep one of the pool's connections.
-        if not connection.in_atomic_block:
-            connection.close()
         rows = map(event_json, batch)
         yield _csv(row.values() for row in rows) if form == "csv" else "".join(f"{json.dumps(row)}\n" for row in rows)
 
 
-async def _streamed(pieces: Iterator[str]) -> AsyncIterator[bytes]:
-    """Under ASGI, Django reads a plain iterator to its end before it sends anything."""
-    while piece := await sync_to_async(lambda: next(pieces, ""))():
-        yield piece.encode()
-
-
 def export(events: QuerySet[Event], form: str) -> StreamingHttpResponse:
     headers = {"Content-Disposition": f'attachment; filename="trail.{form}"'}
-    return StreamingHttpResponse(_streamed(_pieces(events, form)), CONTENT_TYPES[form], headers=headers)
+    return StreamingHttpResponse(_pieces(events, form), CONTENT_TYPES[form], headers=headers)

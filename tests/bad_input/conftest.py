@@ -13,7 +13,7 @@ from patchdiff.accounts.models import Role
 from patchdiff.accounts.tokens import create_token
 from patchdiff.trail.chain import OPERATOR
 from tests.support.api import Api, check_against_schema, create, schema_of
-from tests.team.test_every_route import content_of, furnish, visitor
+from tests.team.test_every_route import furnish, visitor
 
 # These take an address, a remote, a command or a policy, or run code. Only tests that make each safe send to them.
 OUTWARD = re.compile(
@@ -40,7 +40,7 @@ class Ground(NamedTuple):
         """What is wrong with the answer, if anything. Also the answer's status."""
         with transaction.atomic():
             answer = self.clients[role].generic(method, address, body, content_type)
-            content = content_of(answer)
+            content = answer.getvalue()
             transaction.set_rollback(True)
         if answer.exc_info:
             ours = [frame for frame in traceback.extract_tb(answer.exc_info[2]) if ".venv" not in frame.filename]

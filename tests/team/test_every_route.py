@@ -3,11 +3,10 @@
 import json
 import re
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 from django.http import HttpResponse
 from django.test import Client
 from django.urls import path
@@ -114,21 +113,6 @@ def names_something(call):
     return "*" in call.shape or "{name}" in body_of(call)
 
 
-def content_of(response):
-    if not response.streaming:
-        return response.content
-
-    def read():
-        try:
-            return b"".join(response)
-        finally:
-            connection.close()
-
-    # Django reads an asynchronous stream in a loop of its own, and Playwright may be running one in this thread.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(read).result()
-
-
 def send(client, call, things, **query):
     body = json.loads(body_of(call).replace("{name}", things["repos"]))
     url, query = address(call, things), {"path": "code.py", "symbol": "found", "q": "return", "text": "return"} | query
@@ -139,7 +123,7 @@ def send(client, call, things, **query):
             response = client.generic(call.method, url, json.dumps(body), "application/json")
         else:
             response = client.post(url, body)
-        response.words = content_of(response).decode(errors="replace")
+        response.words = response.getvalue().decode(errors="replace")
         transaction.set_rollback(True)
     return response
 
