@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -24,10 +25,19 @@ from patchdiff.git import (
 
 # A user's diff settings must not change what the server is sent.
 DIFF = ("diff-index", "--cached", "--patch", "--binary", "--full-index", "--find-renames", "--ignore-submodules")
+# One that can stand in an address as it is.
+PLAIN_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
 def find_repository(connection: Connection, name: str | None, checkout: Path | None) -> dict[str, Any]:
     """The named repository; or the one that `checkout` is, is a worktree of, or was cloned from."""
+    # The list costs the server two calls of git for each repository.
+    if name and PLAIN_NAME.fullmatch(name):
+        try:
+            return dict(connection.get(f"/repos/{name}"))
+        except Refusal as refusal:
+            if refusal.code != "repository_not_found":
+                raise
     repositories: list[dict[str, Any]] = connection.get("/repos", limit=1000)["results"]
     if name:
         fitting = [repository for repository in repositories if repository["name"] == name]
