@@ -1,32 +1,29 @@
 """A project's Python: what it is, and which folders it needs in order to run."""
 
+import ast
 import json
 import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote, urlparse
 
 from patchdiff import home
 from patchdiff.errors import Refusal
 
-# Runs under the project's interpreter, which may be old. It imports nothing of the project.
+# Runs under the project's interpreter, which may be old, before each verification. It imports nothing of the project,
+# and little else, since loading modules is most of its time.
 DESCRIBE = """
-import glob, importlib.util, json, os, site, sys
-from urllib.parse import unquote, urlparse
+import importlib.util, os, site, sys
 paths = [path for path in sys.path if path and os.path.exists(path)]
-editable = []
-for record in (found for path in paths for found in glob.glob(glob.escape(path) + "/*.dist-info/direct_url.json")):
-    with open(record) as file:
-        origin = json.load(file)
-    if origin.get("dir_info", {}).get("editable"):
-        editable.append(unquote(urlparse(origin["url"]).path))
 print()
-print(json.dumps({
+print(ascii({
     "executable": sys.executable, "version": sys.version, "prefixes": [sys.prefix, sys.base_prefix],
-    "paths": paths, "editable": editable, "user_base": site.USER_BASE if site.USER_SITE in paths else "",
+    "paths": paths, "user_base": site.USER_BASE if site.USER_SITE in paths else "",
     "base_executable": sys.executable, "has_pytest": importlib.util.find_spec("pytest") is not None,
 }))
 """
+GARBLED = (AttributeError, LookupError, SyntaxError, TypeError, ValueError)
 PARTS_OF_PREFIX = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
 
 
@@ -55,11 +52,19 @@ def describe(python: str) -> Interpreter:
             timeout=30,
             check=True,
         )
-        return Interpreter(**json.loads(done.stdout.splitlines()[-1]))
-    except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError) as error:
+        told = ast.literal_eval(done.stdout.splitlines()[-1].decode())
+        return Interpreter(**told, editable=_editable(told["paths"]))
+    except (OSError, subprocess.SubprocessError, *GARBLED) as error:
         why = error.strerror if isinstance(error, OSError) else "it does not behave like Python 3"
         advice = "Give the path of the project's interpreter, such as .venv/bin/python."
         raise Refusal("python_unusable", f"The interpreter {python} cannot be run: {why}.", advice) from None
+
+
+def _editable(paths: list[str]) -> list[str]:
+    """The folders from which packages were installed as editable."""
+    records = (file for path in paths for file in Path(path).glob("*.dist-info/direct_url.json"))
+    origins = (json.loads(file.read_bytes()) for file in records)
+    return [unquote(urlparse(one["url"]).path) for one in origins if one.get("dir_info", {}).get("editable")]
 
 
 def needed_places(interpreter: Interpreter, root: Path) -> list[Path]:
