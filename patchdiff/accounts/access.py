@@ -66,6 +66,10 @@ def may_revoke(actor: Actor, token: Token) -> bool:
     return may(actor, Role.REVIEWER if is_own else Role.LEAD, scope)
 
 
+def sees(actor: Actor, repository_id: int) -> bool:
+    return may(actor, Role.AGENT, repository_id)
+
+
 def visible(actor: Actor, repository_field: str) -> Q:
     """A filter for the rows that belong to the actor's repositories."""
     repositories = {grant.repository_id for grant in actor.grants}

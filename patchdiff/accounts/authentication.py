@@ -14,8 +14,8 @@ from rest_framework.request import Request
 
 from patchdiff.accounts import rates
 from patchdiff.accounts.access import Actor, leads_anything, require_within_token
-from patchdiff.accounts.models import Account, Token
-from patchdiff.accounts.tokens import actor_with, usable_token
+from patchdiff.accounts.models import Account
+from patchdiff.accounts.tokens import actor_with, token_numbered, usable_token
 from patchdiff.errors import Unauthenticated
 
 # A session that began with a token may do only what that token may, and ends with it.
@@ -63,7 +63,7 @@ def _session_actor(request: HttpRequest) -> Actor | None:
     if not isinstance(request.user, Account):
         return None
     if number := request.session.get(SESSION_TOKEN):
-        token = Token.objects.select_related("grant__account").filter(pk=number).first()
+        token = token_numbered(number)
         actor = actor_with(token) if token and token.status == "active" else None
     else:
         grants = tuple(request.user.grants.all())

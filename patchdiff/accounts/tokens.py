@@ -11,6 +11,7 @@ from django.utils import timezone
 from patchdiff.accounts.access import Actor
 from patchdiff.accounts.models import Account, Grant, Role, SignInLink, Token
 from patchdiff.canonical import sha256_of
+from patchdiff.compiled import compiled_first
 from patchdiff.errors import Conflict, Malformed, NotFound, Unauthenticated
 from patchdiff.ledger.models import Repository
 from patchdiff.trail.chain import record
@@ -18,6 +19,11 @@ from patchdiff.trail.chain import record
 NAME = re.compile(r"\w[\w.@+ -]{0,63}")
 LINK_LIFETIME = timedelta(hours=24)
 MAX_DAYS = 3650
+
+_token_hashed = compiled_first(lambda digest: Token.objects.select_related("grant__account").filter(hash=digest))
+_token_numbered = compiled_first(
+    lambda number: Token.objects.select_related("grant__account", "grant__repository").filter(pk=number)
+)
 
 
 def _hash(secret: str) -> str:
@@ -104,7 +110,7 @@ def create_token(
 
 
 def token_numbered(number: int) -> Token | None:
-    return Token.objects.select_related("grant__account", "grant__repository").filter(pk=number).first()
+    return _token_numbered(number)
 
 
 @transaction.atomic
@@ -114,7 +120,7 @@ def revoke(token: Token, by: str) -> None:
 
 
 def usable_token(secret: str) -> Token:
-    token = Token.objects.select_related("grant__account").filter(hash=_hash(secret)).first() if secret else None
+    token = _token_hashed(_hash(secret)) if secret else None
     if token is None:
         raise Unauthenticated(
             "unauthenticated",

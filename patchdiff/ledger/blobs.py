@@ -1,6 +1,7 @@
 """File bytes, stored once under their SHA-256."""
 
 from collections.abc import Container, Iterable, Iterator
+from typing import Any, Literal, cast
 
 from django.db import connection, transaction
 from psycopg import Cursor
@@ -76,28 +77,29 @@ def read_blobs(hashes: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
     wanted = set(hashes)
     batch: list[str] = []
     size = 0
-    for sha256, blob_size in Blob.objects.filter(pk__in=wanted).values_list("sha256", "size"):
+    for sha256, blob_size in _select("size", list(wanted)):
         wanted.remove(sha256)
         batch.append(sha256)
         size += blob_size
         if size > BATCH_BYTES:
-            yield from _select(batch)
+            yield from _select("content", batch)
             batch, size = [], 0
-    yield from _select(batch)
+    yield from _select("content", batch)
     yield from dict.fromkeys(wanted).items()
 
 
-def _select(hashes: list[str]) -> list[tuple[str, bytes | None]]:
+def _select(column: Literal["size", "content"], hashes: list[str]) -> list[tuple[str, Any]]:
+    """The hash and that column of each blob that is stored."""
     if not hashes:
         return []
     connection.ensure_connection()
     with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
-        query = "SELECT sha256, content FROM ledger_blob WHERE sha256 = ANY(%s)"
-        return [(sha256, content) for sha256, content in cursor.execute(query, [hashes], binary=True)]
+        query = f"SELECT sha256, {column} FROM ledger_blob WHERE sha256 = ANY(%s)"
+        return cursor.execute(query, [hashes], binary=True).fetchall()
 
 
 def read_blob(sha256: str, path: str) -> bytes:
-    found = _select([sha256])
+    found = _select("content", [sha256])
     if not found:
         raise _gone(sha256, path)
     [(_, content)] = found
@@ -108,7 +110,7 @@ def read_blob(sha256: str, path: str) -> bytes:
             "Leave the file out of the change.",
             path=path,
         )
-    return content
+    return cast(bytes, content)
 
 
 def _gone(sha256: str, path: str) -> Gone:

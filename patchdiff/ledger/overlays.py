@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db import connection
 
 from patchdiff.canonical import sha256_of
+from patchdiff.compiled import compiled
 from patchdiff.edits.files import File
 from patchdiff.edits.layered import LayeredListing
 from patchdiff.edits.paths import check_spelling
@@ -142,9 +143,12 @@ def read_target(overlay: Overlay, path: str) -> tuple[Target, File]:
     return target, file
 
 
+_targets = compiled(lambda overlay: Target.objects.filter(overlay=overlay))
+
+
 def changed_files(overlay: Overlay) -> list[ChangedFile]:
     """By path. A file that was moved, and whose old place stayed empty, is listed once."""
-    targets = {target.path: target for target in overlay.targets.all()}
+    targets = {target.path: target for target in _targets(overlay.pk)}
     files = {
         path: ChangedFile(path, path, before, entry_of(target), target.version)
         for path, target in targets.items()

@@ -8,7 +8,8 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from patchdiff.accounts.access import Actor, visible
+from patchdiff.accounts.access import Actor, sees, visible
+from patchdiff.compiled import compiled_first
 from patchdiff.errors import Conflict, Malformed, NotFound, Refusal
 from patchdiff.git import GitFailed, git, resolve_commit, top_folder
 from patchdiff.ledger.models import Repository
@@ -17,6 +18,8 @@ from patchdiff.ledger.snapshots import EMPTY
 from patchdiff.trail.chain import record
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+
+_repository = compiled_first(lambda name: Repository.objects.filter(name=name))
 
 
 def checkout_root(path: Path) -> Path:
@@ -66,9 +69,9 @@ def visible_repositories(actor: Actor) -> QuerySet[Repository]:
 
 def repository_named(name: str, actor: Actor | None = None) -> Repository:
     """Server commands pass no actor, and see every repository."""
-    repositories = visible_repositories(actor) if actor else Repository.objects.order_by("name")
-    if NAME.fullmatch(name) and (repository := repositories.filter(name=name).first()):
+    if NAME.fullmatch(name) and (repository := _repository(name)) and (not actor or sees(actor, repository.pk)):
         return repository
+    repositories = visible_repositories(actor) if actor else Repository.objects.order_by("name")
     known = ", ".join(repositories.values_list("name", flat=True)[:20])
     advice = f"Use one of: {known}." if known else "Register it on the server with `patchdiff repo add PATH`."
     raise NotFound("repository_not_found", f"There is no repository {name[:80]!r}.", advice)

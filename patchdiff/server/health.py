@@ -20,7 +20,8 @@ def local_worker() -> str:
 
 def beat() -> None:
     fresh = {"at": Now(), "has_checkouts": home.has_checkouts()}
-    Heartbeat.objects.update_or_create(worker=local_worker(), defaults=fresh)
+    if not Heartbeat.objects.filter(worker=local_worker()).update(**fresh):
+        Heartbeat.objects.update_or_create(worker=local_worker(), defaults=fresh)
 
 
 def forget_local_worker() -> None:

@@ -3,6 +3,7 @@
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
 from patchdiff.accounts.access import Actor, visible
+from patchdiff.compiled import compiled
 from patchdiff.errors import NotFound
 from patchdiff.wording import counted
 from review.ambiguities.models import REFERENCE, REFUSAL, Ambiguity
@@ -10,6 +11,8 @@ from review.changes.blockers import Blocker
 from review.changes.models import CLOSED, Change, Revision, State
 from review.checks.symbols.rules import AMBIGUOUS_REFERENCE
 from review.decisions.models import Waiver
+
+MAX_LISTED = 100
 
 
 def still_open() -> QuerySet[Ambiguity]:
@@ -26,6 +29,13 @@ def open_ambiguities(change: Change) -> QuerySet[Ambiguity]:
     return still_open().filter(change=change).order_by("pk")
 
 
+_first_open = compiled(lambda change: open_ambiguities(change)[:MAX_LISTED])
+
+
+def first_open(change: Change) -> list[Ambiguity]:
+    return _first_open(change.pk)
+
+
 def open_count() -> Subquery:
     """For `annotate` on changes. It is null where there are none."""
     return Subquery(still_open().filter(change=OuterRef("pk")).values("change").annotate(n=Count("pk")).values("n"))
@@ -38,11 +48,14 @@ def queue_of(actor: Actor, repository: str = "") -> QuerySet[Ambiguity]:
 
 
 def open_questions(change: Change) -> QuerySet[Ambiguity]:
-    return change.ambiguities.filter(answered_at=None).exclude(kind=REFERENCE).order_by("pk")
+    return Ambiguity.objects.filter(change=change, answered_at=None).exclude(kind=REFERENCE).order_by("pk")
+
+
+_open_kinds = compiled(lambda change: open_questions(change).values_list("kind", flat=True))
 
 
 def questions_blocking(change: Change) -> list[Blocker]:
-    kinds = list(open_questions(change).values_list("kind", flat=True))
+    kinds = _open_kinds(change.pk)
     found = [Blocker("agent_refused", "The agent will not go on without an answer")] if REFUSAL in kinds else []
     if questions := len(kinds) - kinds.count(REFUSAL):
         found.append(Blocker("questions_open", counted(questions, "open question")))

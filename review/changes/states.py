@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
+from patchdiff.compiled import compiled
 from patchdiff.errors import Conflict
 from patchdiff.ledger.models import Overlay
 from patchdiff.trail.chain import record
@@ -30,14 +31,20 @@ WHAT_NEXT: dict[str, str] = {
     State.APPROVED: "A reviewer can publish it; an edit would start a new revision.",
 }
 
+_lock_overlay = compiled(
+    lambda number: Overlay.objects.select_for_update(of=["self"]).select_related("repository").filter(pk=number)
+)
+_change = compiled(lambda number: Change.objects.select_related("author", "revision", "plan").filter(pk=number))
+
 
 @contextlib.contextmanager
 def locked(change: Change) -> Iterator[None]:
     """A database transaction in which `change` is up to date and no one else can move or edit it."""
     with transaction.atomic():
         # The same lock that a ledger transaction takes first.
-        overlay = Overlay.objects.select_for_update(of=["self"]).select_related("repository").get(pk=change.pk)
-        change.refresh_from_db(from_queryset=Change.objects.select_related("author", "revision", "plan"))
+        [overlay] = _lock_overlay(change.pk)
+        [current] = _change(change.pk)
+        vars(change).update(vars(current))
         change.overlay = overlay
         yield
 

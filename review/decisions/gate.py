@@ -1,5 +1,6 @@
 """What stands between a change and its publication."""
 
+from patchdiff.compiled import compiled
 from patchdiff.wording import counted
 from review.ambiguities.queries import questions_blocking
 from review.changes.blockers import Blocker
@@ -15,10 +16,25 @@ from review.verify.jobs import queue_verification
 from review.verify.models import Finding, Verification
 from review.verify.queries import latest_verification
 
+_waivers = compiled(
+    lambda change: Waiver.objects.filter(review__change=change).select_related("finding", "review__reviewer")
+)
+_weighty = compiled(
+    lambda verification: Finding.objects.filter(verification=verification).exclude(severity="note").order_by("pk")
+)
+_decisions = compiled(
+    lambda change: (
+        Review.objects.filter(change=change)
+        .exclude(verdict=Verdict.COMMENT)
+        .order_by("pk")
+        .values_list("revision", "reviewer__name", "verdict")
+    )
+)
+
 
 def waivers_of(revision: Revision) -> dict[str, Waiver]:
-    waivers = Waiver.objects.filter(review__revision__in=revision.lineage)
-    return {waiver.finding.key: waiver for waiver in waivers.select_related("finding", "review__reviewer")}
+    lineage = revision.lineage
+    return {one.finding.key: one for one in _waivers(revision.change_id) if one.review.revision_id in lineage}
 
 
 def waived_keys(revision: Revision) -> set[str]:
@@ -27,21 +43,23 @@ def waived_keys(revision: Revision) -> set[str]:
 
 def open_findings(verification: Verification) -> list[Finding]:
     """The blocks and confirmations that no one has accepted."""
-    findings = verification.findings.exclude(severity="note").exclude(key__in=waived_keys(verification.revision))
-    return list(findings.order_by("pk"))
+    findings = _weighty(verification.pk)
+    waived = waived_keys(verification.revision) if findings else set()
+    return [finding for finding in findings if finding.key not in waived]
 
 
 def approvers(revision: Revision) -> list[str]:
     """Who approved since changes were last requested."""
     names: dict[str, None] = {}
-    decisions = Review.objects.filter(revision__in=revision.lineage).exclude(verdict=Verdict.COMMENT).order_by("pk")
-    for name, verdict in decisions.values_list("reviewer__name", "verdict"):
-        names = names | {name: None} if verdict == Verdict.APPROVE else {}
+    for decided, name, verdict in _decisions(revision.change_id):
+        if decided in revision.lineage:
+            names = names | {name: None} if verdict == Verdict.APPROVE else {}
     return list(names)
 
 
 def changes_requested(revision: Revision) -> bool:
-    return revision.reviews.filter(verdict=Verdict.REQUEST_CHANGES).exists()
+    decisions = _decisions(revision.change_id)
+    return any((decided, verdict) == (revision.pk, Verdict.REQUEST_CHANGES) for decided, _, verdict in decisions)
 
 
 def blockers(change: Change, *, is_verified: bool = False, findings: list[Finding] | None = None) -> list[Blocker]:

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import CharField, Exists, Max, OuterRef, Value
+from django.db.models import CharField, Exists, Max, OuterRef, QuerySet, Value
 from django.db.models.functions import Concat, Now
 from django.utils import timezone
 
@@ -22,6 +22,7 @@ from patchdiff.client.loop.endpoints import Endpoint, key_in
 from patchdiff.client.loop.engine import run_round
 from patchdiff.client.loop.journal import Journal
 from patchdiff.client.loop.limits import Limits
+from patchdiff.compiled import compiled
 from patchdiff.errors import Forbidden, Refusal
 from patchdiff.trail.chain import SERVER, events_of_change
 from patchdiff.trail.models import Event
@@ -119,16 +120,14 @@ def _connection(claim: Claim[Task]) -> Iterator[Connection]:
         revoke(token, SERVER)
 
 
-def ring_due() -> None:
-    """For tasks whose message or worker was lost, and for those of which a person has spoken."""
-    if not Task.objects.exists():
-        return
-    with transaction.atomic():
-        silent = Task.objects.filter(status__in=PENDING, heard_at__lt=Now() - SILENCE)
-        lost = list(silent.select_for_update(skip_locked=True).values_list("pk", flat=True))
-        Task.objects.filter(pk__in=lost).update(status=Status.QUEUED, heard_at=Now())
-        for number in lost:
-            ring(Task.task, number)
+@compiled
+def _silent() -> QuerySet[Task, int]:
+    silent = Task.objects.filter(status__in=PENDING, heard_at__lt=Now() - SILENCE)
+    return silent.select_for_update(skip_locked=True).values_list("pk", flat=True)
+
+
+@compiled
+def _spoken_of() -> QuerySet[Task]:
     # People only: two agents could keep each other going for ever.
     news = Event.objects.filter(
         chain=Concat(Value("change/"), OuterRef("change_id"), output_field=CharField()),
@@ -137,5 +136,16 @@ def ring_due() -> None:
         actor__in=Account.objects.filter(is_agent=False).values("name"),
     )
     resting = Task.objects.exclude(status__in=[*PENDING, Status.CANCELLED])
-    for task in resting.exclude(change__state__in=[*CLOSED, State.APPROVED]).filter(Exists(news)):
+    return resting.exclude(change__state__in=[*CLOSED, State.APPROVED]).filter(Exists(news))
+
+
+def ring_due() -> None:
+    """For tasks whose message or worker was lost, and for those of which a person has spoken."""
+    if not Task.objects.exists():
+        return
+    with transaction.atomic():
+        for number in _silent():
+            Task.objects.filter(pk=number).update(status=Status.QUEUED, heard_at=Now())
+            ring(Task.task, number)
+    for task in _spoken_of():
         queue_round(task)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Count, Min, Q, QuerySet
 
+from patchdiff.compiled import compiled_first
 from patchdiff.edits.apply import Outcome
 from patchdiff.edits.lines import differences
 from patchdiff.edits.text import text_view
@@ -125,7 +126,7 @@ def claims_of(change: Change, paths: set[str] | None = None) -> list[Claim]:
 
 
 def overlaps_of(change: Change) -> list[Overlap]:
-    if not change.is_open or not _open_beside(change).exists():
+    if not change.is_open or not _another_open(change.overlay.repository_id, change.pk):
         return []
     own = change.overlay.targets.values_list("path", flat=True)
     planned = {claim.path for claim in planned_claims(declared_plan(change))}
@@ -146,12 +147,15 @@ def overlaps_of(change: Change) -> list[Overlap]:
     return by_file + (_meetings(claims_of(change, contested), theirs) if contested else [])
 
 
-def _open_beside(change: Change) -> QuerySet[Change]:
-    return Change.objects.filter(overlay__repository=change.repository, overlay__is_open=True).exclude(pk=change.pk)
+def _open_beside(repository: int, change: int) -> QuerySet[Change]:
+    return Change.objects.filter(overlay__repository=repository, overlay__is_open=True).exclude(pk=change)
+
+
+_another_open = compiled_first(lambda repository, change: _open_beside(repository, change).values_list("pk"))
 
 
 def _others(change: Change) -> QuerySet[Change]:
-    return _open_beside(change).exclude(pk__in=stack_of(change))
+    return _open_beside(change.overlay.repository_id, change.pk).exclude(pk__in=stack_of(change))
 
 
 def _claims_of_others(change: Change, others: QuerySet[Change], paths: set[str], among: Q) -> dict[Change, list[Claim]]:

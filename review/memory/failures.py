@@ -3,6 +3,7 @@
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat
 
+from patchdiff.compiled import compiled_first
 from patchdiff.errors import Conflict
 from patchdiff.trail.chain import SERVER
 from review.changes.models import CLOSED, Change
@@ -26,8 +27,11 @@ def open_stops() -> QuerySet[Stop]:
     return Stop.objects.filter(~Exists(waived), resumed_by=None).exclude(change__state__in=CLOSED)
 
 
+_open_stop = compiled_first(lambda change: open_stops().filter(change=change).select_related("finding").order_by("pk"))
+
+
 def open_stop(change: Change) -> Stop | None:
-    return open_stops().filter(change=change).select_related("finding").first()
+    return _open_stop(change.pk)
 
 
 def require_not_stopped(change: Change) -> None:

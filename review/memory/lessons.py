@@ -9,6 +9,7 @@ from django.db.models.functions import Now
 
 from patchdiff.accounts.access import Actor, require
 from patchdiff.accounts.models import Role
+from patchdiff.compiled import compiled
 from patchdiff.errors import NotFound
 from patchdiff.ledger.models import Repository
 from patchdiff.trail.chain import record
@@ -33,8 +34,13 @@ class Offer(NamedTuple):
     example: Finding
 
 
-def lessons_of(repository: Repository) -> QuerySet[Lesson]:
-    return repository.lessons.exclude(text="").select_related("decided_by").order_by("pk")
+_lessons = compiled(
+    lambda number: Lesson.objects.filter(repository=number).exclude(text="").select_related("decided_by").order_by("pk")
+)
+
+
+def lessons_of(repository: Repository) -> list[Lesson]:
+    return _lessons(repository.pk)
 
 
 def offers_for(repository: Repository) -> list[Offer]:

@@ -6,7 +6,7 @@ from patchdiff.accounts.access import Actor
 from patchdiff.ledger.checkpoints import layers
 from patchdiff.ledger.overlays import changed_files
 from review.ambiguities.models import REFERENCE, Ambiguity
-from review.ambiguities.queries import open_ambiguities
+from review.ambiguities.queries import first_open
 from review.changes.models import Change
 from review.changes.revisions import shown_revision
 from review.conversation.models import Thread
@@ -62,7 +62,7 @@ def takeover_of(actor: Actor, change: Change) -> Takeover:
     proofs = {one.capability.id: one for one in proof_of(verification if is_current else None).capabilities}
     findings = open_findings(verification) if verification else []
     threads = [thread for thread in threads_of(actor, change) if thread.is_blocking]
-    questions = list(open_ambiguities(change)[:MAX_LISTED])
+    questions = first_open(change)
     return Takeover(
         next_action=next_action(
             change,

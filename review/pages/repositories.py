@@ -38,7 +38,7 @@ def repository_page(request: HttpRequest, actor: Actor, name: str) -> HttpRespon
         "remote": remote_of(repository),
         "branch": current_branch(Path(repository.path)),
         "trial": latest_trial(repository),
-        "lessons": lessons_of(repository).count(),
+        "lessons": len(lessons_of(repository)),
         "offers": len(offers_for(repository)),
         "policy": policy,
         "sections": [

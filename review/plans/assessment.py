@@ -11,6 +11,7 @@ from index.queries.symbols import definition_of
 from index.queries.tests import tests_in
 from index.store.view import Index, index_of
 from patchdiff.canonical import digest_of
+from patchdiff.compiled import compiled_first
 from patchdiff.ledger.overlays import ChangedFile, changed_files, freeze
 from review.changes.models import Change, Revision
 from review.changes.revisions import files_of, shown_revision
@@ -50,12 +51,15 @@ class Assessment(NamedTuple):
 _drafts: dict[tuple[object, ...], Assessment] = {}
 
 
+_stored = compiled_first(lambda number, settings: StoredAssessment.objects.filter(revision=number, settings=settings))
+
+
 def assessment_of(revision: Revision) -> Assessment:
     """Made once, and again when a lead changes what risk means."""
     change = revision.change
     policy = policy_from(change.repository.policy)
     settings = _settings(policy)
-    if row := StoredAssessment.objects.filter(revision=revision, settings=settings).first():
+    if row := _stored(revision.pk, settings):
         return msgspec.convert(row.document, Assessment)
     found = _assess(change, revision.base, revision.snapshot, files_of(revision), declared_plan(revision), policy)
     document = msgspec.to_builtins(found)

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from patchdiff.compiled import compiled_first
 from review.plans.assessment import plan_and_hunks
 from review.policy import policy_from
 from review.proof.claims import declared_tests, hunks_for, named, test_files_among, written_tests
@@ -12,6 +13,8 @@ from review.verify.models import Status, Verification
 from review.verify.results import FAILED, UNCOLLECTED, Result
 
 FAILURES = {"regression": FAILED, "added_test_failing": FAILED, "collection_error": UNCOLLECTED}
+
+_stored = compiled_first(lambda verification: StoredProof.objects.filter(verification=verification))
 
 
 def store_proof(verification: Verification, proof: Proof) -> None:
@@ -26,7 +29,7 @@ def proof_of(verification: Verification | None) -> Proof:
     """Empty until the verification has a verdict."""
     if verification is None or verification.is_pending or verification.status == Status.CANCELLED:
         return Proof()
-    if row := StoredProof.objects.filter(verification=verification).first():
+    if row := _stored(verification.pk):
         return msgspec.convert(row.document, Proof)
     store_proof(verification, proof := _without_layer(verification))
     return proof

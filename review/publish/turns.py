@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 
 from patchdiff import home
 from patchdiff.celery import ring
+from patchdiff.compiled import compiled
 from patchdiff.errors import Conflict, Refusal
 from patchdiff.ledger.models import Repository
 from patchdiff.ledger.snapshots import difference
@@ -137,18 +138,22 @@ def _due(repository: Repository) -> Request | None:
     return request if request and not latest_verification(request.revision).is_pending else None
 
 
+_with_journal = compiled(lambda: Repository.objects.filter(pk__in=Journal.objects.values("repository")))
+_with_request = compiled(lambda: Repository.objects.filter(pk__in=waiting().values("repository")))
+
+
 def resume() -> None:
     """The sweep: finish or undo a publication whose process died, and ring for a request that no one is serving."""
     if not home.has_checkouts():
         return
-    for repository in Repository.objects.filter(pk__in=Journal.objects.values("repository")):
+    for repository in _with_journal():
         with journal.turn(repository, wait=False) as is_ours:
             if is_ours:
                 try:
                     journal.close(repository)
                 except (OSError, Refusal) as error:
                     logger.warning("A publication in %s cannot be settled yet: %s", repository.name, error)
-    for repository in Repository.objects.filter(pk__in=waiting().values("repository")):
+    for repository in _with_request():
         with journal.turn(repository, wait=False) as is_ours:
             if is_ours and _due(repository):
                 ring(ADVANCE, repository.pk)

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from patchdiff import home
 from patchdiff.canonical import storable
+from patchdiff.compiled import compiled, compiled_first
 from patchdiff.errors import Conflict, Refusal
 from patchdiff.git import GitFailed, current_branch, git, git_line, resolve_commit
 from patchdiff.ledger.models import Repository
@@ -25,6 +26,8 @@ from review.remotes.models import Remote
 
 logger = logging.getLogger(__name__)
 _fetching: dict[int, threading.Thread] = {}
+_remotes = compiled(lambda: Remote.objects.select_related("repository"))
+_remote = compiled_first(lambda number: Remote.objects.select_related("repository").filter(pk=number))
 
 
 def _reach(folder: Path, url: str, *arguments: str) -> None:
@@ -48,7 +51,7 @@ def clone(url: str, branch: str, root: Path) -> None:
 
 
 def remote_of(repository: Repository) -> Remote | None:
-    return Remote.objects.select_related("repository").filter(pk=repository.pk).first()
+    return _remote(repository.pk)
 
 
 def catch_up(remote: Remote) -> str:
@@ -116,7 +119,7 @@ def commit_to_build_on(repository: Repository, asked: str) -> str:
 def keep_following() -> None:
     """A sweep. Each fetch has a thread, so that a slow remote holds up neither the others nor the heartbeat."""
     due = timezone.now() - timedelta(seconds=settings.PATCHDIFF_FETCH_SECONDS)
-    for remote in Remote.objects.filter(tried_at__lte=due).select_related("repository"):
+    for remote in (remote for remote in _remotes() if remote.tried_at <= due):
         is_busy = remote.pk in _fetching and _fetching[remote.pk].is_alive()
         if not is_busy and home.has_checkouts() and Path(remote.repository.path).is_dir():
             _fetching[remote.pk] = threading.Thread(target=_in_background, args=[remote], daemon=True)

@@ -4,6 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from typing import IO, Any, Generic, TypeVar
 
@@ -14,6 +15,7 @@ from django.db.models import DateTimeField, F, Func, Q, QuerySet, Value
 from django.db.models.functions import Now
 
 from patchdiff.celery import ring
+from patchdiff.compiled import compiled
 from patchdiff.ledger.models import Repository
 from patchdiff.trail.chain import SERVER
 from review.changes.models import Change, Revision
@@ -30,6 +32,9 @@ SILENCE = timedelta(seconds=10)
 # A job that takes its worker down with it must not do so for ever.
 MAX_ATTEMPTS = 5
 WAITING = "Waiting for other runs to finish"
+
+# One thread for all the jobs of a process, which it does one at a time, so that none needs a new connection.
+_beater = ThreadPoolExecutor(1, "beat")
 
 
 def queue_verification(revision: Revision, *, fresh: bool = False) -> None:
@@ -87,12 +92,17 @@ def resend_lost() -> None:
     _ring_for_waiting(pending)
 
 
-def _kinds_pending() -> list[type[Job]]:
-    """Most of the time there are none, which one query tells."""
+@compiled
+def _tasks_pending() -> QuerySet[Any, str]:
     first, *others = (
         model._default_manager.filter(status__in=PENDING).values_list(Value(model.task), flat=True) for model in JOBS
     )
-    tasks = set(first.union(*others))
+    return first.union(*others)
+
+
+def _kinds_pending() -> list[type[Job]]:
+    """Most of the time there are none, which one query tells."""
+    tasks = _tasks_pending()
     return [model for model in JOBS if model.task in tasks]
 
 
@@ -164,7 +174,7 @@ def claimed(model: type[J], number: int) -> Iterator[Claim[J] | None]:
         claim = Claim(jobs.get(), slot) if jobs.filter(status=Status.QUEUED).update(**running) else None
     done = threading.Event()
     if claim:
-        threading.Thread(target=_beat, args=[claim, done], daemon=True).start()
+        _beater.submit(_beat, claim, done)
     try:
         with contextlib.suppress(NoSlot):
             yield claim
@@ -182,4 +192,3 @@ def _beat(claim: Claim[Any], done: threading.Event) -> None:
             claim.update()
         except (DatabaseError, InterfaceError):
             connection.close()
-    connection.close()

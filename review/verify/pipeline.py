@@ -10,10 +10,11 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, transaction
 
 from patchdiff.canonical import storable
+from patchdiff.compiled import compiled
 from patchdiff.errors import Refusal
 from patchdiff.ledger.snapshots import manifest
 from patchdiff.trail.chain import SERVER
-from review.changes.models import State
+from review.changes.models import Revision, State
 from review.changes.revisions import files_of
 from review.changes.states import locked, move, note
 from review.changes.waiting import wake
@@ -36,9 +37,12 @@ logger = logging.getLogger(__name__)
 SKIPPED = "skipped"
 MANY_FILES = 1000
 
+_revision = compiled(lambda number: Revision.objects.select_related("change__overlay__repository").filter(pk=number))
+
 
 def run_verification(claim: Claim[Verification]) -> None:
-    revision = claim.job.revision
+    [revision] = _revision(claim.job.revision_id)
+    claim.job.revision = revision
     evidence = Evidence(
         repository=revision.change.repository,
         base=revision.base,
