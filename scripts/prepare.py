@@ -11,6 +11,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -137,10 +138,13 @@ def main() -> None:
         if Path(sys.prefix).resolve() != VENV.resolve():
             # Where programs go depends on the environment, so the rest runs inside it.
             os.execv(PYTHON, [str(PYTHON), "-I", __file__, *sys.argv[1:]])
-        install_programs("--dev" in sys.argv)
-        install_project("--dev" in sys.argv)
-        if "--dev" in sys.argv:
-            install_node_tools()
+        # pip uses one core, and needs none of the programs.
+        with ThreadPoolExecutor(1) as beside:
+            project = beside.submit(install_project, "--dev" in sys.argv)
+            install_programs("--dev" in sys.argv)
+            if "--dev" in sys.argv:
+                install_node_tools()
+            project.result()
 
 
 if __name__ == "__main__":
