@@ -5,11 +5,14 @@ pytest-django's `db` works in a transaction that is rolled back, which the serve
 """
 
 import fcntl
+import gc
 import itertools
 import shutil
+import subprocess
 import sys
 from typing import NamedTuple
 
+import psutil
 import pytest
 from django.db import connection
 from hypothesis import HealthCheck, settings
@@ -32,16 +35,34 @@ settings.register_profile(
 settings.load_profile("seeded")
 expect.set_options(timeout=30_000)
 numbers = itertools.count(1)
+# Our own environment's pytest plugins would take seven eighths of each run in the sandbox, and pytest's own a tenth
+# of the rest. The demo, the manual and the main job run with all of pytest's own.
+UNUSED = "cacheprovider debugging doctest faulthandler legacypath logging pastebin setuponly setupplan stepwise"
+LEAN_PYTEST = {
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    "PYTEST_ADDOPTS": " ".join(f"-p no:{name}" for name in UNUSED.split()),
+}
 
 
-# Files with a few long tests. Left to the end, they would keep one process busy while the others had nothing to do.
-LONGEST = ("test_main_job.py", "test_soak.py", "test_manual.py", "test_workers.py", "test_up.py", "test_run.py")
+# A process takes a whole file at a time, and these folders whole: their files share a set-up, or a slow import.
+TOGETHER = ("bad_input", "loop", "mcp_tools", "outside")
+# Left to the end, these would keep one process busy while the others had nothing to do.
+LONGEST = ("loop", "bad_input", "test_main_job.py", "test_soak.py", "test_manual.py", "test_workers.py", "outside")
 # Folders of short files, which fill the gaps at the end.
 SHORTEST = ("checks", "context", "index", "ledger", "patches", "plans", "review")
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: (item.path.name not in LONGEST, item.path.parent.name in SHORTEST))
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(folder if folder in TOGETHER else f"{folder}.{item.path.stem}"))
+    items.sort(key=lambda item: (set(item.path.parts[-2:]).isdisjoint(LONGEST), item.path.parent.name in SHORTEST))
+
+
+def pytest_collection_finish():
+    # Every module is loaded by now, and stays. Each full search for cycles would go through them all.
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_unconfigure():
@@ -114,7 +135,7 @@ class Project(NamedTuple):
 def project(server, tmp_path):
     """Make and register a checkout, without a trial run. With `tested=False` it has no test command.
 
-    Proof is off unless it is asked for, since it runs tests several times more.
+    Proof and re-runs are off unless they are asked for, since they run tests several times more.
     """
 
     def make(files, tested=True, **policy):
@@ -123,11 +144,10 @@ def project(server, tmp_path):
         policy = {
             "python": sys.executable,
             "test_command": PYTEST_COMMAND if tested else "",
-            "flaky_reruns": 1,
+            "flaky_reruns": 0,
             "proof": False,
         } | policy
-        # Our own environment's pytest plugins would take seven eighths of each run in the sandbox.
-        policy["variables"] = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | policy.get("variables", {})
+        policy["variables"] = LEAN_PYTEST | policy.get("variables", {})
         return Project(name, root, register(root, name, policy, OPERATOR))
 
     return make
@@ -135,10 +155,28 @@ def project(server, tmp_path):
 
 @pytest.fixture
 def fresh(tmp_path, blank_database):
-    """An installation of the test's own, not yet started."""
+    """An installation of the test's own, not yet started. It has one run at a time."""
     own = Installation(tmp_path / "home")
+    # Each process of a worker's pool warms up by itself.
+    own.environment |= {"PATCHDIFF_WORKERS": "1", "PATCHDIFF_TASKS": "1"}
     yield own
     own.stop()
+
+
+@pytest.fixture
+def started():
+    """Start programs that end with the test."""
+    processes = []
+
+    def start(*command, **options):
+        processes.append(psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        if process.poll() is None:
+            process.terminate()
+            process.wait(30)
 
 
 @pytest.fixture(scope="session")

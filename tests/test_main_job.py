@@ -7,6 +7,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import Api, Change
@@ -14,19 +15,46 @@ from tests.support.checkouts import CALCULATOR, NO_PLUGINS, contents, git, make_
 from tests.support.installation import PROJECT, Installation, eventually
 
 
-def test_from_an_agents_worktree_to_published_files(fresh, page, tmp_path):
-    root = make_checkout(tmp_path / "calculator", CALCULATOR | NO_PLUGINS)
-    worktree = tmp_path / "agent"
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """`up --demo` from a wheel, beside modules with the names of our packages, on a checkout of the calculator."""
+    folder = tmp_path_factory.mktemp("wheel").resolve()
+    run = {"check": True, "capture_output": True}
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, PROJECT], **run)
+    environment = folder / "environment"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], **run)
+    install = ["--python", environment / "bin/python", "install", "--no-deps", "--no-index", *folder.glob("*.whl")]
+    subprocess.run([sys.executable, "-m", "pip", *install], **run)
+    # The dependencies are borrowed. A plain path does not bring the checkout's editable install with it.
+    [packages] = environment.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    decoy = folder / "decoy"
+    write(decoy, {f"{name}.py": "raise SystemExit('the decoy was imported')" for name in ("index", "review")})
+    running = Installation(folder / "home", environment / "bin/patchdiff", cwd=decoy)
+    # The wheel has to make its database itself.
+    running.blank = None
+    running.root = make_checkout(folder / "calculator", CALCULATOR | NO_PLUGINS)
+    try:
+        running.start(running.root, "--demo")
+        eventually(lambda: running.sql("SELECT count(*) FROM ledger_repository WHERE name = 'shop'"))
+        # Mutants would be most of the demo's runs, and nothing here looks at them.
+        running.cli("repo", "set", "shop", "--mutants=1").check_returncode()
+        yield running
+    finally:
+        running.stop()
+
+
+def test_from_an_agents_worktree_to_published_files(installed, page, tmp_path):
+    root, worktree = installed.root, tmp_path / "agent"
     git(root, "worktree", "add", "-q", worktree)
     untouched = contents(root, with_git=True)
-    fresh.start(root)
 
     write(worktree, {"calc.py": CALCULATOR["calc.py"].replace("a + b", "a - b")})
-    broken = fresh.cli("submit", "--from-git", "--title", "Halve exactly", "--wait", cwd=worktree)
+    broken = installed.cli("submit", "--from-git", "--title", "Halve exactly", "--wait", cwd=worktree)
     assert broken.returncode == 1, broken.stderr
     assert "test_calc.py::test_add passed on the base, and now fails" in broken.stdout
 
-    page.goto(fresh.link)
+    page.goto(installed.link)
     page.get_by_role("link", name="Halve exactly").click()
     expect(page.locator(".tests", has_text="Broken")).to_contain_text("test_calc.py::test_add")
     expect(page.locator(".tests", has_text="Already red")).to_contain_text("test_calc.py::test_half")
@@ -35,7 +63,7 @@ def test_from_an_agents_worktree_to_published_files(fresh, page, tmp_path):
     mended = {"calc.py": CALCULATOR["calc.py"].replace("//", "/"), "notes/why.md": "Halves are exact.\n"}
     write(worktree, mended)
     number = page.url.rpartition("/")[2]
-    good = fresh.cli("submit", "--from-git", "--change", number, "--wait", "--json", cwd=worktree)
+    good = installed.cli("submit", "--from-git", "--change", number, "--wait", "--json", cwd=worktree)
     assert good.returncode == 0, good.stdout
     assert json.loads(good.stdout)["verification"]["tests"]["fixed"] == ["test_calc.py::test_half"]
 
@@ -49,46 +77,26 @@ def test_from_an_agents_worktree_to_published_files(fresh, page, tmp_path):
     page.get_by_role("button", name="Publish").click()
     expect(page.locator(".change-header .badge")).to_have_text("Published")
     assert contents(root) == contents(worktree)
-    assert fresh.cli("audit", "verify").returncode == 0
+    assert installed.cli("audit", "verify").returncode == 0
 
 
-def test_an_installed_wheel_runs_the_demo_from_beside_a_decoy(page, tmp_path):
-    run = {"check": True, "capture_output": True}
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, PROJECT], **run)
-    environment = tmp_path / "environment"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], **run)
-    install = ["--python", environment / "bin/python", "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl")]
-    subprocess.run([sys.executable, "-m", "pip", *install], **run)
-    # The dependencies are borrowed. A plain path does not bring the checkout's editable install with it.
-    [packages] = environment.glob("lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    decoy = tmp_path / "decoy"
-    write(decoy, {f"{name}.py": "raise SystemExit('the decoy was imported')" for name in ("index", "review")})
-    installed = Installation(tmp_path / "home", environment / "bin/patchdiff", cwd=decoy)
-    # The wheel has to make its database itself.
-    installed.blank = None
-    try:
-        installed.start("--demo")
-        eventually(lambda: "changes were sent" in installed.log, 400)
-        agent = Api(installed.url, installed.local_token)
-        changes = {change["title"]: Change(agent, change["id"]) for change in agent.get("/changes")["results"]}
-        verdicts = {title: change.verdict() for title, change in changes.items() if change.state != "draft"}
-        assert verdicts["Simplify the VAT calculation"]["status"] == "failed"
-        assert verdicts["Ignore spaces in card numbers"]["status"] == "passed"
-        assert len(verdicts["Ignore spaces in card numbers"]["tests"]["preexisting"]) == 1
-        hypotheses = changes["Fix negative amounts"].get("/hypotheses", wait=60)["results"]
-        assert [one["result"] for one in hypotheses] == ["refuted", "confirmed"]
-        assert changes["Fix negative amounts"].get("/receipts")["total"] == 2
-        assert verdicts["Refuse negative prices"]["status"] == "passed"
-        assert changes["Refuse negative prices"].get("/transactions")["total"] == 1
-        page.goto(installed.link)
-        page.get_by_role("link", name="Allow partial refunds").click()
-        expect(page.locator(".change-header")).to_have_css("position", "sticky")
-        page.get_by_role("button", name="Approve").click()
-        page.get_by_role("button", name="Publish").click()
-        expect(page.locator(".change-header .badge")).to_have_text("Published")
-        assert re.search(
-            r"def refund\(order: Order, amount", Path(installed.home, "demo/shop/shop/refunds.py").read_text()
-        )
-    finally:
-        installed.stop()
+def test_the_demo(installed, page):
+    eventually(lambda: "changes were sent" in installed.log, 400)
+    agent = Api(installed.url, installed.local_token)
+    changes = {change["title"]: Change(agent, change["id"]) for change in agent.get("/changes", repo="shop")["results"]}
+    verdicts = {title: change.verdict() for title, change in changes.items() if change.state != "draft"}
+    assert verdicts["Simplify the VAT calculation"]["status"] == "failed"
+    assert verdicts["Ignore spaces in card numbers"]["status"] == "passed"
+    assert len(verdicts["Ignore spaces in card numbers"]["tests"]["preexisting"]) == 1
+    hypotheses = changes["Fix negative amounts"].get("/hypotheses", wait=60)["results"]
+    assert [one["result"] for one in hypotheses] == ["refuted", "confirmed"]
+    assert changes["Fix negative amounts"].get("/receipts")["total"] == 2
+    assert verdicts["Refuse negative prices"]["status"] == "passed"
+    assert changes["Refuse negative prices"].get("/transactions")["total"] == 1
+    page.goto(installed.cli("token", "link", re.search(r"Sign in as (.+) with", installed.log)[1]).stdout.strip())
+    page.get_by_role("link", name="Allow partial refunds").click()
+    expect(page.locator(".change-header")).to_have_css("position", "sticky")
+    page.get_by_role("button", name="Approve").click()
+    page.get_by_role("button", name="Publish").click()
+    expect(page.locator(".change-header .badge")).to_have_text("Published")
+    assert re.search(r"def refund\(order: Order, amount", Path(installed.home, "demo/shop/shop/refunds.py").read_text())

@@ -11,8 +11,7 @@ from patchdiff.trail.checkpoints import sign_checkpoint
 from patchdiff.trail.models import Chain, Event
 from review.audit.purge import purge
 from review.audit.verify import find_break
-from tests.support.api import Api, create, delete, match, modify, refusal
-from tests.support.checkouts import make_checkout
+from tests.support.api import create, delete, match, modify, refusal
 from tests.support.installation import eventually
 
 EVENT = "trail_event WHERE change = {id} AND number"
@@ -155,16 +154,3 @@ def test_it_holds_while_others_write_and_after_compaction_and_a_purge(project, a
     purge(secret, "lead", "Leaked")
     assert change.get()["title"] == "Use PURGED here"
     assert find_break(change.id) is None
-
-
-def test_the_command_checks_against_the_key_and_the_copies(fresh, tmp_path):
-    fresh.start(make_checkout(tmp_path / "kept", {"a.txt": "one\n"}))
-    Api(fresh.url, fresh.local_token).open("kept").edit(modify("a.txt", "two\n"))
-    (copy := tmp_path / "copy.json").write_text(fresh.cli("audit", "checkpoint", "--json").stdout)
-    assert (fresh.home / "keys/trail_key").stat().st_mode & 0o077 == 0
-    assert fresh.cli("audit", "verify", "--against", copy).returncode == 0
-    fresh.sql("SET session_replication_role = replica; DELETE FROM trail_signedcheckpoint")
-    done = fresh.cli("audit", "verify")
-    assert (done.returncode, "copy outside the database" in done.stdout) == (1, True)
-    (fresh.home / "trail/latest.json").unlink()
-    assert "copy outside the database" in fresh.cli("audit", "verify", "--against", copy).stdout

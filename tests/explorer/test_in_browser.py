@@ -1,13 +1,12 @@
 import re
 
-import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from index.models import Update
 from index.pages.source import MANY_FILES
 from patchdiff.ledger.repositories import rescan
+from tests.support.accessibility import serious_violations
 from tests.support.api import match
 from tests.support.checkouts import write
 
@@ -131,26 +130,27 @@ def test_a_change_in_the_explorer_and_the_explorer_in_a_change(lead_page, server
     expect(tab.locator("#impact .centre .note")).to_have_text([re.compile("removed"), "signature changed"])
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
-def test_no_serious_violation_and_no_sideways_scroll(lead_page, server, farm, agent, scheme, width):
+def test_no_serious_violation_and_no_sideways_scroll(lead_page, server, farm, agent):
     tab, change = lead_page, agent.open(farm.name)
     change.edit(*EDITS)
-    tab.emulate_media(color_scheme=scheme)
-    tab.set_viewport_size({"width": width, "height": 900})
 
-    def check():
-        expect(tab.get_by_text(re.compile("Looking|Searching"))).to_have_count(0)
-        found = Axe().run(tab).response["violations"]
-        serious = [(v["id"], [n["html"] for n in v["nodes"]]) for v in found if v["impact"] in ("serious", "critical")]
-        assert serious == [], tab.url
-        assert tab.evaluate("document.documentElement.scrollWidth") <= width, tab.url
+    def check(address, prepare=lambda: None):
+        tab.goto(server.url + address)
+        for scheme, width in (("light", 1440), ("dark", 390)):
+            tab.emulate_media(color_scheme=scheme)
+            tab.set_viewport_size({"width": width, "height": 900})
+            prepare()
+            expect(tab.get_by_text(re.compile("Looking|Searching"))).to_have_count(0)
+            assert serious_violations(tab) == [], (address, scheme)
+            assert tab.evaluate("document.documentElement.scrollWidth") <= width, (address, width)
+
+    def peek():
+        tab.keyboard.press("Escape")
+        expect(tab.locator("#peek .source")).to_be_hidden()
+        click_name(tab, tab.locator(".line.added", has_text="wet=True"), "dig")
+        expect(tab.locator("#peek .source")).to_be_visible()
 
     for tail in ("", "/files/barn/work.py#L7", "/search?q=dig", "/symbol?name=dig", "/health", "/dependencies"):
-        tab.goto(f"{server.url}/explore/{farm.name}{tail}")
-        check()
-    tab.goto(f"{server.url}{change.path}/impact")
-    check()
-    tab.goto(server.url + change.path)
-    click_name(tab, tab.locator(".line.added", has_text="wet=True"), "dig")
-    expect(tab.locator("#peek .source")).to_be_visible()
-    check()
+        check(f"/explore/{farm.name}{tail}")
+    check(f"{change.path}/impact")
+    check(change.path, peek)

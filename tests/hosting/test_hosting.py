@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import stat
 import tarfile
 from types import SimpleNamespace
@@ -15,10 +16,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from patchdiff.home import socket_folder
 from patchdiff.hosting.environment import public_address
 from patchdiff.hosting.listening import Address
+from patchdiff.server.programs import find_program
 from tests.support.api import Api, create
 from tests.support.checkouts import contents, git, make_checkout
 from tests.support.installation import Installation, eventually
-from tests.verify.test_workers import redis_url, started  # noqa: F401
 
 PUBLIC = "https://gate.example"
 THROUGH_PROXY = {"Host": "gate.example", "X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.7"}
@@ -111,7 +112,17 @@ def test_what_would_lose_something_is_refused(backed_up, fresh, tmp_path):
     assert not (fresh.home / "postgres").exists()
 
 
-def test_web_and_worker_run_apart_behind_tls(backed_up, server, fresh, tmp_path, started):  # noqa: F811
+def redis_url(started, folder):
+    assert find_program("redis-server"), "Redis is not installed; scripts/test installs it"
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    # Debian's is a link to a program that goes by the name it is called with.
+    options = {"executable": find_program("redis-server"), "cwd": folder}
+    started("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", **options)
+    return f"redis://127.0.0.1:{port}"
+
+
+def test_web_and_worker_run_apart_behind_tls(backed_up, server, fresh, tmp_path, started):
     with connection.cursor() as cursor:
         cursor.execute("CREATE ROLE team LOGIN")
         cursor.execute("CREATE DATABASE team OWNER team")
@@ -122,7 +133,6 @@ def test_web_and_worker_run_apart_behind_tls(backed_up, server, fresh, tmp_path,
             "PATCHDIFF_PUBLIC_URL": PUBLIC,
             "PATCHDIFF_LOG_FORMAT": "json",
             "PATCHDIFF_METRICS_TOKEN": "for-the-scraper",
-            "PATCHDIFF_WORKERS": "1",
         }
         restored = fresh.cli("restore", backed_up.file)
         assert restored.returncode == 0, restored.stderr

@@ -20,7 +20,7 @@ from tests.support.receivers import Post, web_server
 CHECKOUTS = 10
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def gate(tmp_path_factory, blank_database):
     github, running = GitHub(), Installation(Path(tempfile.mkdtemp(prefix="patchdiff-test-")))
     with web_server(github) as address, Post().running() as running.post:

@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.support.accessibility import serious_violations
 from tests.support.api import create, match, modify
 from tests.support.checkouts import commit, write
 
@@ -267,20 +267,20 @@ def test_ways_to_read_a_diff(tab, change, server):
     expect(file(tab, "z.py").locator("tr:has([id$=R1]) + .notes")).to_contain_text("Syntax error")
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_nothing_serious(tab, change, server, lead, scheme):
+def test_axe_finds_nothing_serious(lead_page, change, server, lead):
     suggestion = "See [this](/).\n\n```suggestion\nn30 = 'x'  # why\n```"
     change.post("/threads", body=suggestion, path="a.py", line=30)
     change.by(lead).post("/threads", body="A draft", path="b.py", line=1, draft=True)
     change.by(lead).post("/threads", body="A remark", resolved=True)
-    tab.emulate_media(color_scheme=scheme)
+    tab = lead_page
 
     def check():
-        found = Axe().run(tab).response["violations"]
-        serious = [(v["id"], [n["html"] for n in v["nodes"]]) for v in found if v["impact"] in ("serious", "critical")]
-        assert serious == [], tab.url
+        for scheme in ("light", "dark"):
+            tab.emulate_media(color_scheme=scheme)
+            assert serious_violations(tab) == [], (tab.url, scheme)
 
-    for path in ("", *(change.path + tail for tail in ("/findings", "/conversation", "/timeline", "?layout=split"))):
+    inbox = f"/?repo={change.get()['repository']}"
+    for path in (inbox, *(change.path + tail for tail in ("/findings", "/conversation", "/timeline", "?layout=split"))):
         tab.goto(server.url + path)
         check()
     number(tab, "R31").click()
@@ -288,6 +288,8 @@ def test_axe_finds_nothing_serious(tab, change, server, lead, scheme):
     button(tab, "Send 1 draft…").click()
     expect(tab.get_by_role("dialog")).to_be_visible()
     check()
+    tab.evaluate("document.querySelector('dialog[open]').append(new Image())")
+    assert serious_violations(tab) == [["image-alt", ["<img>"]]]
 
 
 REFUSAL = {"status": 409, "content_type": "text/html", "body": "<p>Not now.</p>"}
@@ -295,9 +297,9 @@ REFUSAL = {"status": 409, "content_type": "text/html", "body": "<p>Not now.</p>"
 
 @pytest.mark.parametrize("is_late", [False, True])
 @pytest.mark.parametrize(("label", "path"), [("Apply suggestion", "apply"), ("Resolve", "threads/*")])
-def test_a_refusal_outlives_a_live_update(tab, change, label, path, is_late):
-    thread = change.post("/threads", path="a.py", line=30, body="```suggestion\nn30 = 3\n```")
-    tab.reload()
+def test_a_refusal_outlives_a_live_update(lead_page, server, change, label, path, is_late):
+    thread, tab = change.post("/threads", path="a.py", line=30, body="```suggestion\nn30 = 3\n```"), lead_page
+    tab.goto(server.url + change.path)
     held = []
     tab.route(f"**/{path}", lambda route: held.append(route) if is_late else route.fulfill(**REFUSAL))
     button(tab, label).click()

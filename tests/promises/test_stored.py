@@ -44,7 +44,7 @@ def test_it_opens_replays_and_verifies_without_its_checkout(name, fresh):
             answer = browser.get(page)
             assert (answer.status_code, answer.url.path) == (200, page)
 
-    draft = Change(Api(fresh.url, fresh.token("agent", "agent")), 1)
+    draft = Change(Api(fresh.url, fresh.local_token), 1)
     assert draft.get("/raw", path="windows.txt") == "\ufeffone\r\n½\r\n".encode()
     draft.edit(create("later.txt", "The log goes on.\n"))
     verified = fresh.cli("audit", "verify")

@@ -8,7 +8,7 @@ from tests.support.checkouts import git, write
 
 
 def test_nothing_is_lost_while_processes_are_killed_and_each_check_can_fail(blank_database):
-    with soaked(seconds=0, seed=1, agents=4, reviewers=2, pause=0.3, calm=1) as soak:
+    with soaked(seconds=0, seed=1, agents=4, reviewers=2, pause=0.5, calm=1) as soak:
         # However slow the machine: the refusal must not be that of a pool which was waited out.
         soak.prompt = BUSY_SECONDS - 1
         assert [fault for check in soak_checks.CHECKS.values() for fault in check(soak)] == []

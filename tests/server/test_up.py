@@ -8,6 +8,7 @@ import sys
 
 import httpx
 import psutil
+import pytest
 
 from patchdiff.home import socket_folder
 from tests.support.api import Api, create
@@ -41,46 +42,47 @@ def are_gone(processes):
     return not any(map(is_alive, processes))
 
 
-def test_a_dead_child_is_restarted_and_its_work_taken_up(fresh, tmp_path):
+@pytest.fixture(scope="module")
+def deep(tmp_path_factory):
+    """Its folder is too long for a socket, and has a space. Its database was made by a command, before any start."""
+    own = Installation(tmp_path_factory.mktemp("up") / ("deep folder " * 9).strip())
+    own.first_token = own.token("agent", "agent")
     slow = {"test_slow.py": "import time\n\n\ndef test_slow():\n    time.sleep(1)\n"}
-    fresh.start(make_checkout(tmp_path / "slow", slow | NO_PLUGINS))
-    change = Api(fresh.url, fresh.local_token).open("slow")
+    try:
+        yield own.start(make_checkout(tmp_path_factory.mktemp("up") / "slow", slow | NO_PLUGINS))
+    finally:
+        own.stop()
+
+
+def test_a_dead_child_is_restarted_and_its_work_taken_up(deep):
+    change = Api(deep.url, deep.first_token).open("slow")
     change.edit(create("note.txt", "x\n"))
     change.post("/submit")
     eventually(lambda: change.get("/verification")["status"] == "running")
     for word in ("server.worker", "uvicorn", "bin/postgres"):
-        dead = child(fresh, word)
+        dead = child(deep, word)
         dead.kill()
-        eventually(lambda word=word, dead=dead: child(fresh, word) not in (None, dead))
-    eventually(lambda: is_healthy(fresh))
+        eventually(lambda word=word, dead=dead: child(deep, word) not in (None, dead))
+    eventually(lambda: is_healthy(deep))
     assert change.verdict()["status"] == "passed"
 
-    family = psutil.Process(fresh.process.pid).children(recursive=True)
-    assert fresh.stop(signal.SIGINT) == 0
-    eventually(lambda: are_gone(family), 5)
 
-
-def test_it_recovers_from_a_kill_and_a_stale_pid_file(tmp_path):
-    # Too long for a socket, and with a space.
-    deep = Installation(tmp_path / ("deep folder " * 9).strip())
-    token = deep.token("agent", "agent")
-    stranger = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])
-    try:
-        deep.start()
-        first_link, family = deep.link, psutil.Process(deep.process.pid).children()
-        pid_file = deep.home / "postgres/data/postmaster.pid"
-        lines = pid_file.read_text().splitlines()
-        deep.stop(signal.SIGKILL)
-        eventually(lambda: are_gone(family))
+def test_it_recovers_from_a_kill_and_a_stale_pid_file_and_stops_whole(deep):
+    first_link, family = deep.link, psutil.Process(deep.process.pid).children()
+    pid_file = deep.home / "postgres/data/postmaster.pid"
+    lines = pid_file.read_text().splitlines()
+    deep.stop(signal.SIGKILL)
+    eventually(lambda: are_gone(family))
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as stranger:
         pid_file.write_text("\n".join([str(stranger.pid), *lines[1:]]) + "\n")
-
         deep.start()
-        assert Api(deep.url, token).get("/repos")["results"] == []
         assert stranger.poll() is None
-        assert httpx.get(deep.url + first_link[first_link.index("/sign-in") :], trust_env=False).status_code == 401
-    finally:
-        stranger.kill()
-        deep.stop()
+    assert Api(deep.url, deep.first_token).get("/repos")["total"] == 1
+    assert httpx.get(deep.url + first_link[first_link.index("/sign-in") :], trust_env=False).status_code == 401
+
+    family = psutil.Process(deep.process.pid).children(recursive=True)
+    assert deep.stop(signal.SIGINT) == 0
+    eventually(lambda: are_gone(family), 5)
 
 
 def test_the_installation_is_closed_to_others(server):

@@ -36,9 +36,13 @@ def write(root, files):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
-def commit(root):
+def _commit(root):
     git(root, "add", "-A")
     git(root, "commit", "--allow-empty", "-qm", "Work")
+
+
+def commit(root):
+    _commit(root)
     return git(root, "rev-parse", "HEAD").decode().strip()
 
 
@@ -46,7 +50,7 @@ def make_checkout(root, files):
     root.mkdir(parents=True, exist_ok=True)
     git(root, "init", "-q", "-b", "main")
     write(root, files)
-    commit(root)
+    _commit(root)
     return root
 
 

@@ -36,7 +36,8 @@ class Installation:
         self.home = Path(home)
         self.program = program or Path(sys.executable).with_name("patchdiff")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("DJANGO_")}
-        self.environment["PATCHDIFF_HOME"] = str(home)
+        # A checkout without an environment gets ours, whatever Python the machine has on its path.
+        self.environment |= {"PATCHDIFF_HOME": str(home), "VIRTUAL_ENV": sys.prefix}
         self.options = process_options
         self.process = None
 

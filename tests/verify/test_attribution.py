@@ -38,7 +38,7 @@ def test_each_failure_has_a_cause(project, agent):
         "def test_slip():\n    undefined\ndef test_fixture(absent):\n    pass\ndef test_package():\n    import absent\n"
     )
     tests += "def test_own_module():\n    import calc.absent\n"
-    change = agent.open(project(CALCULATOR, flaky_reruns=0, proof=True).name)
+    change = agent.open(project(CALCULATOR, proof=True).name)
     change.edit(create("test_new.py", tests))
     found = change.post("/test-runs", tests=["test_new.py"], wait=60)["findings"]
     causes = [one["details"]["cause"] for one in found]
@@ -119,7 +119,7 @@ def test_layers_stop_at_the_first_that_fails_and_at_their_budget(project, agent)
 
 
 def test_a_draft_is_tested_without_being_submitted(project, agent):
-    change = agent.open(project(CALCULATOR, flaky_reruns=0, proof=True).name)
+    change = agent.open(project(CALCULATOR, proof=True).name)
     change.edit(match("calc.py", "a + b", "a - b"))
     started = change.post("/test-runs", tests=[ADD])
     outcome = change.get(f"/test-runs/{started['id']}", wait=60)
@@ -142,7 +142,7 @@ def test_the_command_line_repeats_a_verification_with_nothing_cached(project, ag
 
 
 def test_a_waived_regression_needs_no_second_verification(project, agent, lead):
-    change = agent.open(project(CALCULATOR, flaky_reruns=0, proof=True).name)
+    change = agent.open(project(CALCULATOR, proof=True).name)
     verdict = change.verify(match("calc.py", "a + b", "a - b"))
     assert [layer["name"] for layer in verdict["layers"] if layer["status"] == "skipped"] == ["proof"]
     assert change.by(lead).accept()["state"] == "approved"
@@ -171,7 +171,7 @@ def test_a_script_that_has_returned_is_still_the_nearest_frame(project, agent):
         "sums.test.ts": "import { expect, test } from 'vitest';\nimport { add } from './sums';\n"
         "test('adds', () => expect(add(1)).toBe(2));\n",
     }
-    made = with_node_modules(project(files, test_command="vitest run"))
+    made = with_node_modules(project(files, test_command="vitest run", flaky_reruns=1))
     details = finding(agent.open(made.name).verify(match("sums.ts", "a + 1", "a - 1")), "regression")["details"]
     assert [details["frame"][key] for key in ("path", "line", "via")] == ["sums.ts", 2, "coverage"]
 

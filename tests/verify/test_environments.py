@@ -28,7 +28,7 @@ DJANGO = {
 
 
 def test_a_django_project_gets_a_postgresql_of_its_own(project, agent):
-    made = project(DJANGO, test_command="python manage.py test {tests}", postgres=True, flaky_reruns=0)
+    made = project(DJANGO, test_command="python manage.py test {tests}", postgres=True)
     verdict = agent.open(made.name).verify(match("shop/models.py", "9", "3"))
     assert verdict["tests"]["regressions"] == ["shop.tests.Items.test_name"], verdict
     assert "value too long for type character varying(3)" in finding(verdict, "regression")["message"]
@@ -98,7 +98,7 @@ def test_new_dependencies_are_installed_apart_once_a_person_confirms_them(projec
 def test_new_node_modules_stand_in_for_the_old(project, agent, reviewer):
     files = {"package.json": "{}", "glaze/package.json": '{"name": "glaze", "version": "2.0.0"}', "glaze/index.js": ""}
     install = "npm install --offline --install-links --no-audit --no-update-notifier"
-    made = project(files, test_command="""node -e 'require("glaze")'""", install_command=install, flaky_reruns=0)
+    made = project(files, test_command="""node -e 'require("glaze")'""", install_command=install)
     change = agent.open(made.name)
     change.verify(match("package.json", "{}", '{"dependencies": {"glaze": "file:glaze"}}'))
     change.by(reviewer).accept()

@@ -1,16 +1,12 @@
 """Real workers that are busy, killed, told twice or not told at all."""
 
-import socket
-import subprocess
 from datetime import timedelta
 from urllib.parse import quote
 
 import psutil
-import pytest
 from django.db.models.functions import Now
 
 from patchdiff.celery import ring
-from patchdiff.server.programs import find_program
 from review.changes.models import Change
 from review.verify.jobs import MAX_ATTEMPTS, WAITING
 from review.verify.models import Verification
@@ -45,41 +41,11 @@ def test_an_attempt_that_a_restart_cut_short_does_not_count(project, agent):
     assert (last.attempt, last.outages) == (MAX_ATTEMPTS + 1, 1)
 
 
-@pytest.fixture
-def started():
-    """Start programs that end with the test."""
-    processes = []
-
-    def start(*command, **options):
-        processes.append(psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options))
-        return processes[-1]
-
-    yield start
-    for process in processes:
-        if process.poll() is None:
-            process.terminate()
-            process.wait(30)
-
-
-def redis_url(started, folder):
-    assert find_program("redis-server"), "Redis is not installed; scripts/test installs it"
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    # Debian's is a link to a program that goes by the name it is called with.
-    options = {"executable": find_program("redis-server"), "cwd": folder}
-    started("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", **options)
-    return f"redis://127.0.0.1:{port}"
-
-
 def sleepers(seconds):
     return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == ["sleep", seconds]]
 
 
-@pytest.mark.parametrize("broker", ["postgresql", "redis"])
-def test_two_workers_share_the_runs(started, fresh, tmp_path, broker):
-    fresh.environment["PATCHDIFF_WORKERS"] = "1"
-    if broker == "redis":
-        fresh.environment["PATCHDIFF_BROKER_URL"] = redis_url(started, tmp_path)
+def test_two_workers_share_the_runs(started, fresh, tmp_path):
     fresh.start()
     root = make_checkout(tmp_path / "slow", {"pause": "0"})
     policy = ("--test-command", "sleep $(cat pause)", "--proof", "off")
@@ -111,10 +77,9 @@ def test_two_workers_share_the_runs(started, fresh, tmp_path, broker):
     second = started(fresh.program, "worker", env=fresh.environment | elsewhere)
     eventually(lambda: sleepers(short))
     assert (tmp_path / "second/cache/trees/slow").is_dir()
-    if broker == "postgresql":
-        for process in [second, *second.children()]:
-            process.kill()
-        eventually(lambda: not sleepers(short))
+    for process in [second, *second.children()]:
+        process.kill()
+    eventually(lambda: not sleepers(short))
 
     endless.edit(modify("pause", "0.1", version=1))
     assert endless.get("/verification")["status"] == "cancelled"

@@ -1,0 +1,14 @@
+"""axe, on the page as it is now."""
+
+from axe_playwright_python.base import AXE_SCRIPT
+
+# All else in axe's answer is larger than the page, and would have to cross to this process.
+SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(({impact}) => ["serious", "critical"].includes(impact))
+    .map(({id, nodes}) => [id, nodes.map(node => node.html)])"""
+
+
+def serious_violations(tab):
+    if not tab.evaluate("'axe' in window"):
+        tab.evaluate(AXE_SCRIPT)
+    return tab.evaluate(SERIOUS)
