@@ -180,7 +180,7 @@ def test_odd_addresses_are_refused_in_words(made, agent, visitor):
 
 
 def test_dependencies_that_the_tests_wait_for_take_one_tick(project, agent, lead_pages):
-    made = project({"requirements.txt": "# None\n"}, test_command="true", install_command="true")
+    made = project({"requirements.txt": "# None\n"}, test_command="true", install_command="true", python="")
     change = agent.open(made.name)
     assert len(change.verify(modify("requirements.txt", "glaze==2\n"))["findings"]) == 2
     [tick] = re.findall(r'name="waive" value="(\d+)"', lead_pages.get(f"{change.path}/review-form").text)

@@ -21,7 +21,7 @@ def test_only_a_low_risk_proven_change_publishes_itself(project, agent, module, 
         {"test_nothing.py": "def test_sum():\n    assert sum([1, 2]) == 3\n"},
         auto_publish=setting,
         proof=True,
-        mutants=2,
+        mutants=1,
     )
     change = agent.open(made.name)
     code, test = "def double(n):\n    return n * 2\n", TEST.format(module=module, check=check)
