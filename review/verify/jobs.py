@@ -4,13 +4,13 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
 from typing import IO, Any, Generic, TypeVar
 
 import psutil
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db import DatabaseError, InterfaceError, close_old_connections, connection, transaction
 from django.db.models import DateTimeField, F, Func, Q, QuerySet, Value
 from django.db.models.functions import Now
 
@@ -174,7 +174,8 @@ def claimed(model: type[J], number: int) -> Iterator[Claim[J] | None]:
         claim = Claim(jobs.get(), slot) if jobs.filter(status=Status.QUEUED).update(**running) else None
     done = threading.Event()
     if claim:
-        _beater.submit(_beat, claim, done)
+        # The callback has a failure logged.
+        _beater.submit(_beat, claim, done).add_done_callback(Future.result)
     try:
         with contextlib.suppress(NoSlot):
             yield claim
@@ -187,6 +188,7 @@ def claimed(model: type[J], number: int) -> Iterator[Claim[J] | None]:
 
 
 def _beat(claim: Claim[Any], done: threading.Event) -> None:
+    close_old_connections()
     while not done.wait(BEAT_SECONDS):
         try:
             claim.update()
