@@ -141,10 +141,12 @@ def main() -> None:
         # pip uses one core, and needs none of the programs.
         with ThreadPoolExecutor(1) as beside:
             project = beside.submit(install_project, "--dev" in sys.argv)
-            install_programs("--dev" in sys.argv)
-            if "--dev" in sys.argv:
-                install_node_tools()
-            project.result()
+            try:
+                install_programs("--dev" in sys.argv)
+                if "--dev" in sys.argv:
+                    install_node_tools()
+            finally:
+                project.result()
 
 
 if __name__ == "__main__":
