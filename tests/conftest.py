@@ -47,7 +47,7 @@ LEAN_PYTEST = {
 # A process takes a whole file at a time, and these folders whole: their files share a set-up, or a slow import.
 TOGETHER = ("bad_input", "loop", "mcp_tools", "outside")
 # Left to the end, these would keep one process busy while the others had nothing to do.
-LONGEST = ("loop", "bad_input", "test_main_job.py", "test_soak.py", "test_manual.py", "test_workers.py", "outside")
+LONGEST = (*TOGETHER, "test_main_job.py", "test_soak.py", "test_manual.py", "test_up.py", "test_workers.py")
 # Folders of short files, which fill the gaps at the end.
 SHORTEST = ("checks", "context", "index", "ledger", "patches", "plans", "review")
 

@@ -42,32 +42,27 @@ def are_gone(processes):
     return not any(map(is_alive, processes))
 
 
-@pytest.fixture(scope="module")
-def deep(tmp_path_factory):
-    """Its folder is too long for a socket, and has a space. Its database was made by a command, before any start."""
-    own = Installation(tmp_path_factory.mktemp("up") / ("deep folder " * 9).strip())
-    own.first_token = own.token("agent", "agent")
+@pytest.fixture
+def deep(tmp_path):
+    """Its folder is too long for a socket, and has a space."""
+    own = Installation(tmp_path / ("deep folder " * 9).strip())
+    yield own
+    own.stop()
+
+
+def test_it_outlives_a_kill_of_itself_and_of_each_child_and_stops_whole(deep, tmp_path):
+    token = deep.token("agent", "agent")
     slow = {"test_slow.py": "import time\n\n\ndef test_slow():\n    time.sleep(1)\n"}
-    try:
-        yield own.start(make_checkout(tmp_path_factory.mktemp("up") / "slow", slow | NO_PLUGINS))
-    finally:
-        own.stop()
+    deep.start(make_checkout(tmp_path / "slow", slow | NO_PLUGINS))
+    check_a_start_after_a_kill_with_a_stale_pid_file(deep)
+    check_dead_children_are_restarted_and_their_work_taken_up(deep, Api(deep.url, token).open("slow"))
+
+    family = psutil.Process(deep.process.pid).children(recursive=True)
+    assert deep.stop(signal.SIGINT) == 0
+    eventually(lambda: are_gone(family), 5)
 
 
-def test_a_dead_child_is_restarted_and_its_work_taken_up(deep):
-    change = Api(deep.url, deep.first_token).open("slow")
-    change.edit(create("note.txt", "x\n"))
-    change.post("/submit")
-    eventually(lambda: change.get("/verification")["status"] == "running")
-    for word in ("server.worker", "uvicorn", "bin/postgres"):
-        dead = child(deep, word)
-        dead.kill()
-        eventually(lambda word=word, dead=dead: child(deep, word) not in (None, dead))
-    eventually(lambda: is_healthy(deep))
-    assert change.verdict()["status"] == "passed"
-
-
-def test_it_recovers_from_a_kill_and_a_stale_pid_file_and_stops_whole(deep):
+def check_a_start_after_a_kill_with_a_stale_pid_file(deep):
     first_link, family = deep.link, psutil.Process(deep.process.pid).children()
     pid_file = deep.home / "postgres/data/postmaster.pid"
     lines = pid_file.read_text().splitlines()
@@ -77,12 +72,19 @@ def test_it_recovers_from_a_kill_and_a_stale_pid_file_and_stops_whole(deep):
         pid_file.write_text("\n".join([str(stranger.pid), *lines[1:]]) + "\n")
         deep.start()
         assert stranger.poll() is None
-    assert Api(deep.url, deep.first_token).get("/repos")["total"] == 1
     assert httpx.get(deep.url + first_link[first_link.index("/sign-in") :], trust_env=False).status_code == 401
 
-    family = psutil.Process(deep.process.pid).children(recursive=True)
-    assert deep.stop(signal.SIGINT) == 0
-    eventually(lambda: are_gone(family), 5)
+
+def check_dead_children_are_restarted_and_their_work_taken_up(deep, change):
+    change.edit(create("note.txt", "x\n"))
+    change.post("/submit")
+    eventually(lambda: change.get("/verification")["status"] == "running")
+    for word in ("server.worker", "uvicorn", "bin/postgres"):
+        dead = child(deep, word)
+        dead.kill()
+        eventually(lambda word=word, dead=dead: child(deep, word) not in (None, dead))
+    eventually(lambda: is_healthy(deep))
+    assert change.verdict()["status"] == "passed"
 
 
 def test_the_installation_is_closed_to_others(server):

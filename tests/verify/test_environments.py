@@ -36,7 +36,7 @@ def test_a_django_project_gets_a_postgresql_of_its_own(project, agent):
 
 def test_mounts_variables_and_the_set_up_command(project, agent, tmp_path):
     write(tmp_path, {"data/word": "tea"})
-    policy = {"mounts": [f"{tmp_path}/data"], "variables": {"DATA": f"{tmp_path}/data"}, "flaky_reruns": 0}
+    policy = {"mounts": [f"{tmp_path}/data"], "variables": {"DATA": f"{tmp_path}/data"}}
     policy |= {"setup_command": 'test ! -e halt && export WORD=$(cat "$DATA/word")'}
     made = project({"a.txt": "a"}, test_command='test "$WORD" = tea && ! touch "$DATA/word"', **policy)
     assert agent.open(made.name).verify(create("b.txt", "b"))["tests"]["preexisting"] == []

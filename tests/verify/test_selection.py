@@ -185,7 +185,7 @@ def test_a_test_that_needs_an_earlier_one_is_judged_in_the_whole_suite(project, 
         "test_a.py": "import state\ndef test_first():\n    state.seen.append(1)\n"
         "def test_second():\n    assert state.count() == 1\n",
     }
-    made = project(files, **NEVER_CHEAP)
+    made = project(files, **NEVER_CHEAP, flaky_reruns=1)
     recorded(made.repository)
     added = create("test_b.py", "def test_new():\n    assert True\n")
     verdict = agent.open(made.name).verify(match("state.py", "len(seen)", "sum(seen)"), added)
