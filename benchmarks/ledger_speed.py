@@ -46,10 +46,12 @@ def commit_seconds(root: Path, path: str) -> float:
 
 def medians(root: Path, path: str, line: str, *editors: Editor) -> list[float]:
     """Of git and of each editor. They take turns, so that a busy moment costs them all alike."""
-    rows = [
-        [commit_seconds(root, path), *(seconds(lambda e=editor: e.edit(path, line)) for editor in editors)]
-        for _ in range(SAMPLES)
-    ]
+    rows = []
+    for number in range(SAMPLES):
+        commit = commit_seconds(root, path)
+        # Whoever follows git finds the caches cold, so that is not always the same one.
+        times = {one: seconds(lambda e=one: e.edit(path, line)) for one in editors[:: -1 if number % 2 else 1]}
+        rows.append([commit, *(times[editor] for editor in editors)])
     return [statistics.median(column) for column in zip(*rows, strict=True)]
 
 
