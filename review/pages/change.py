@@ -46,8 +46,9 @@ STEPS = {
 
 @signed_in
 def change_page(request: HttpRequest, actor: Actor, number: int, section: str = "overview") -> HttpResponse:
+    last = _last_event(number)
     shown, current = Shown(request, actor, number), _section_named(section)
-    context = _frame(shown, current, _seen(shown))
+    context = _frame(shown, current, _seen(shown, last))
     if current.is_assessed and not shown.may_assess:
         context["content"] = shown.render("assessing")
     else:
@@ -64,17 +65,18 @@ def change_page(request: HttpRequest, actor: Actor, number: int, section: str = 
 @signed_in
 def status(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     """The header, the section, and the threads that have news. The diff stays as it is, and so does unsent text."""
+    last = _last_event(number)
     shown, current = Shown(request, actor, number), _section_named(request.GET.get("section", ""))
     try:
-        seen, had = _seen(shown), request.headers.get("X-Seen", "")
+        seen, had = _seen(shown, last), request.headers.get("X-Seen", "")
     except Conflict:
         return HttpResponse(shown.render("draft_gone"))
     if had == seen:
         return nothing_new()
     context = _frame(shown, current, seen)
     context["content"] = shown.render(current.name, **current.context(shown), is_live=True)
-    if current.below and (last := had.partition("-")[0]).isdecimal():
-        events = events_of_change(number).filter(number__gt=int(last[:18]))
+    if current.below and (told := had.partition("-")[0]).isdecimal():
+        events = events_of_change(number).filter(number__gt=int(told[:18]))
         spoken_in = {event.data.get("thread") for event in events}
         context["cards"] = shown.cards([thread for thread in shown.threads if thread.pk in spoken_in])
     return HttpResponse(shown.render("live", **context))
@@ -87,8 +89,13 @@ def _section_named(name: str) -> Section:
     raise NotFound("not_found", "A change's page has no such section.", "Open the change, and choose one of its tabs.")
 
 
-def _seen(shown: Shown) -> str:
-    last = events_of_change(shown.change.pk).aggregate(last=Max("number"))["last"]
+def _last_event(number: int) -> int | None:
+    """To be read before the change. A page that is older than its last event would never be told of that event."""
+    last: int | None = events_of_change(number).aggregate(last=Max("number"))["last"]
+    return last
+
+
+def _seen(shown: Shown, last: int | None) -> str:
     progress = shown.verification and (shown.verification.status, shown.verification.step)
     return f"{last}-{drafts_of(shown.actor, shown.change).count()}-{digest_of([progress, shown.drifted])[:8]}"
 

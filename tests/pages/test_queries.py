@@ -10,6 +10,8 @@ from django.test.utils import CaptureQueriesContext
 from index.coverage import store_coverage
 from patchdiff.accounts.models import Account
 from review.changes.models import Revision
+from review.changes.queries import change_numbered
+from review.pages import shown
 from review.pages.shown import file_key
 from review.plans.models import StoredAssessment
 from tests.support.api import create, delete, modify
@@ -62,6 +64,17 @@ def test_pages_keep_their_budgets_however_large_the_change(made, agent, visitor)
             assert pages.get(address.format(change=change.path)).status_code == 200
         over |= {address: len(queries)} if len(queries) > budget else {}
     assert over == {}
+
+
+@pytest.mark.parametrize("tail", ["", "/status?section=overview"])
+def test_what_happens_while_a_page_is_drawn_arrives_with_the_next_look(made, agent, lead_pages, monkeypatch, tail):
+    change = agent.open(made.name)
+    with monkeypatch.context() as patch:
+        patch.setattr(shown, "change_numbered", lambda *asked: (change_numbered(*asked), change.post("/abandon"))[0])
+        first = lead_pages.get(change.path + tail).text
+    seen = {"X-Seen": re.search(r'data-seen="(.*?)"', first)[1]}
+    assert "Abandoned" not in first
+    assert "Abandoned" in lead_pages.get(f"{change.path}/status?section=overview", headers=seen).text
 
 
 def test_whose_turn_it_is(made, agent, visitor):
