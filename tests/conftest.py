@@ -5,7 +5,6 @@ pytest-django's `db` works in a transaction that is rolled back, which the serve
 """
 
 import fcntl
-import gc
 import itertools
 import shutil
 import subprocess
@@ -22,11 +21,13 @@ from patchdiff.accounts.models import Account, Role
 from patchdiff.accounts.tokens import create_sign_in_link, create_token
 from patchdiff.home import home
 from patchdiff.ledger.repositories import register
+from patchdiff.loading import loading
 from patchdiff.server.programs import find_browser
 from patchdiff.trail.chain import OPERATOR
 from review.verify.detect import PYTEST_COMMAND
 from tests.support.api import Api
 from tests.support.checkouts import make_checkout
+from tests.support.forked import run_forked
 from tests.support.installation import Installation
 
 settings.register_profile(
@@ -34,10 +35,14 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 expect.set_options(timeout=30_000)
+Installation.run = staticmethod(run_forked)
 numbers = itertools.count(1)
 # Our own environment's pytest plugins would take seven eighths of each run in the sandbox, and pytest's own a tenth
 # of the rest. The demo, the manual and the main job run with all of pytest's own.
-UNUSED = "cacheprovider debugging doctest faulthandler legacypath logging pastebin setuponly setupplan stepwise"
+UNUSED = """
+cacheprovider debugging doctest faulthandler legacypath logging pastebin setuponly setupplan stepwise threadexception
+unraisableexception
+"""
 LEAN_PYTEST = {
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     "PYTEST_ADDOPTS": " ".join(f"-p no:{name}" for name in UNUSED.split()),
@@ -45,24 +50,39 @@ LEAN_PYTEST = {
 
 
 # A process takes a whole file at a time, and these folders whole: their files share a set-up, or a slow import.
-TOGETHER = ("bad_input", "loop", "mcp_tools", "outside")
+TOGETHER = ("bad_input", "loop", "mcp_tools")
+# These spend much of their time waiting. One process takes them all, so that the other two keep the cores busy.
+WAITING = (
+    "outside",
+    "test_runaway_tests.py",
+    "test_sandbox.py",
+    "test_soak.py",
+    "test_up.py",
+    "test_workers.py",
+    "test_workspace.py",
+)
 # Left to the end, these would keep one process busy while the others had nothing to do.
-LONGEST = (*TOGETHER, "test_main_job.py", "test_soak.py", "test_manual.py", "test_up.py", "test_workers.py")
+LONGEST = (*TOGETHER, *WAITING, "test_main_job.py", "test_manual.py")
 # Folders of short files, which fill the gaps at the end.
 SHORTEST = ("checks", "context", "index", "ledger", "patches", "plans", "review")
+
+
+def is_among(item, names):
+    return item.path.name in names or item.path.parent.name in names
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
         folder = item.path.parent.name
-        item.add_marker(pytest.mark.xdist_group(folder if folder in TOGETHER else f"{folder}.{item.path.stem}"))
-    items.sort(key=lambda item: (set(item.path.parts[-2:]).isdisjoint(LONGEST), item.path.parent.name in SHORTEST))
+        group = folder if folder in TOGETHER else f"{folder}.{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group("waiting" if is_among(item, WAITING) else group))
+    items.sort(key=lambda item: (not is_among(item, WAITING), not is_among(item, LONGEST), is_among(item, SHORTEST)))
 
 
-def pytest_collection_finish():
-    # Every module is loaded by now, and stays. Each full search for cycles would go through them all.
-    gc.collect()
-    gc.freeze()
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with loading():
+        return (yield)
 
 
 def pytest_unconfigure():

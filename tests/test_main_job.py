@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.support.api import Api, Change
 from tests.support.checkouts import CALCULATOR, NO_PLUGINS, contents, git, make_checkout, write
-from tests.support.installation import PROJECT, Installation, eventually
+from tests.support.installation import PROJECT, Installation, eventually, run_program
 
 
 @pytest.fixture(scope="module")
@@ -31,14 +31,14 @@ def installed(tmp_path_factory):
     decoy = folder / "decoy"
     write(decoy, {f"{name}.py": "raise SystemExit('the decoy was imported')" for name in ("index", "review")})
     running = Installation(folder / "home", environment / "bin/patchdiff", cwd=decoy)
-    # The wheel has to make its database itself.
-    running.blank = None
+    # The wheel has to make its database and run its commands itself.
+    running.blank, running.run = None, run_program
     running.root = make_checkout(folder / "calculator", CALCULATOR | NO_PLUGINS)
     try:
         running.start(running.root, "--demo")
         eventually(lambda: running.sql("SELECT count(*) FROM ledger_repository WHERE name = 'shop'"))
-        # Mutants would be most of the demo's runs, and nothing here looks at them.
-        running.cli("repo", "set", "shop", "--mutants=1").check_returncode()
+        # Proof would be most of the demo's runs, so only the change that is there to show it gets one.
+        running.cli("repo", "set", "shop", "--proof=off").check_returncode()
         yield running
     finally:
         running.stop()
@@ -100,3 +100,8 @@ def test_the_demo(installed, page):
     page.get_by_role("button", name="Publish").click()
     expect(page.locator(".change-header .badge")).to_have_text("Published")
     assert re.search(r"def refund\(order: Order, amount", Path(installed.home, "demo/shop/shop/refunds.py").read_text())
+
+    installed.cli("repo", "set", "shop", "--proof=on", "--mutants=2").check_returncode()
+    loyalty = changes["Add loyalty points"]
+    assert installed.cli("verify", loyalty.id).returncode == 0
+    assert [one["status"] for one in loyalty.verdict()["capabilities"]] == ["proven", "weak"]

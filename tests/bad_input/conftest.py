@@ -12,7 +12,7 @@ from django.db import transaction
 from patchdiff.accounts.models import Role
 from patchdiff.accounts.tokens import create_token
 from patchdiff.trail.chain import OPERATOR
-from tests.support.api import Api, check_against_schema, create, schema_of
+from tests.support.api import Api, check_against_schema, create
 from tests.team.test_every_route import furnish, visitor
 
 # These take an address, a remote, a command or a policy, or run code. Only tests that make each safe send to them.
@@ -27,10 +27,6 @@ class Ground(NamedTuple):
     things: dict
     changes: list
     clients: dict
-
-    @property
-    def schema(self):
-        return schema_of(self.url)
 
     def path(self, template, change=None):
         things = self.things | ({"changes": change} if change else {})
@@ -51,7 +47,7 @@ class Ground(NamedTuple):
             request = httpx.Request(method, self.url + address.partition("?")[0])
             reply = httpx.Response(answer.status_code, headers=dict(answer.headers), content=content, request=request)
             try:
-                check_against_schema(self.url, reply)
+                check_against_schema(reply)
             except (AssertionError, KeyError, jsonschema_rs.ValidationError) as error:
                 return f"not as in the schema: {error!s:.200}", answer.status_code
         return None, answer.status_code

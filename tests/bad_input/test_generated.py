@@ -15,7 +15,7 @@ from schemathesis import GenerationMode
 from review.verify.causes import VERIFIER
 from tests.bad_input.conftest import OUTWARD
 from tests.bad_input.test_hostile_values import report
-from tests.support.api import check_against_schema, create
+from tests.support.api import SCHEMA, check_against_schema, create
 from tests.support.checkouts import git
 from tests.support.github import TOKEN, GitHub
 from tests.support.receivers import web_server
@@ -49,8 +49,8 @@ STORING = (
 
 
 @pytest.fixture(scope="module")
-def operations(furnished):
-    found = [one.ok() for one in schemathesis.openapi.from_dict(furnished.schema).get_all_operations()]
+def operations():
+    found = [one.ok() for one in schemathesis.openapi.from_dict(SCHEMA).get_all_operations()]
     return {operation.label.replace("/api/v1", ""): operation for operation in found}
 
 
@@ -205,7 +205,7 @@ def test_generated_tests_reach_the_sandbox(ground, operations, own, agent, lead)
     for operation, real in ((runs, {"wait": 60}), (hypotheses, {"test_path": "test_guess.py", "digest": ""})):
         for body in bodies_of(ground, operation, {"wait": 60}, real):
             answer = lead.http.post(ground.url + ground.path(operation.path, change.id), content=body)
-            check_against_schema(ground.url, answer)
+            check_against_schema(answer)
             outcomes += [answer.json()] if answer.is_success and operation is runs else []
     tested = change.get("/hypotheses", wait=60)["results"]
     assert any(outcome["runs"] for outcome in outcomes)

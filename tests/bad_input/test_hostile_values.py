@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from tests.bad_input.conftest import OUTWARD
-from tests.support.api import create
+from tests.support.api import SCHEMA, create
 from tests.team.routes import calls
 from tests.team.test_every_route import address, body_of
 
@@ -59,8 +59,7 @@ def spoiled(schema, shape):
 
 
 def rest_calls(ground):
-    schema = ground.schema
-    for template, methods in schema["paths"].items():
+    for template, methods in SCHEMA["paths"].items():
         path = ground.path(template, None if re.search("{.*{", template) else ground.changes[1])
         for method, operation in ((method.upper(), operation) for method, operation in methods.items()):
             if OUTWARD.match(f"{method} {template}"):
@@ -74,10 +73,10 @@ def rest_calls(ground):
                 "properties": fields,
                 "required": [q["name"] for q in queried if "required" in q],
             }
-            for values in spoiled(schema, query):
+            for values in spoiled(SCHEMA, query):
                 yield method, f"{path}?{urlencode(values, errors='surrogatepass')}", ""
             if shape := operation.get("requestBody", {}).get("content", {}).get("application/json"):
-                for body in (DEEP, *spoiled(schema, shape["schema"])):
+                for body in (DEEP, *spoiled(SCHEMA, shape["schema"])):
                     yield method, path, json.dumps(body)
             for parameter in re.findall(r"{\w+}", template):
                 value = quote(NUL) if parameter == "{name}" else str(HUGE)

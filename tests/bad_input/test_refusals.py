@@ -8,7 +8,7 @@ import httpx
 
 from patchdiff.limits import MAX_REQUEST_BYTES, MIB
 from tests.bad_input.test_hostile_values import DEEP, NUL, SURROGATE, report, spoiled
-from tests.support.api import create, refusal
+from tests.support.api import SCHEMA, create, refusal
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 DOCUMENTS = (LAUGHS, "[" * 100_000, "- " * 100_000, "a: " + "{a: " * 100_000, "a: b\n" * 300_000, "a: \0", "9" * 5000)
@@ -51,9 +51,9 @@ def test_calls_that_reach_outside_refuse_what_cannot_be_stored(ground):
         ("POST", "/changes/{id}/hypotheses"),
         ("PATCH", "/repos/{name}/policy"),
     ):
-        operation = ground.schema["paths"][f"/api/v1{template}"][method.lower()]
+        operation = SCHEMA["paths"][f"/api/v1{template}"][method.lower()]
         shape = operation["requestBody"]["content"]["application/json"]["schema"]
-        shape = ground.schema["components"]["schemas"][shape["$ref"].split("/")[-1]] if "$ref" in shape else shape
+        shape = SCHEMA["components"]["schemas"][shape["$ref"].split("/")[-1]] if "$ref" in shape else shape
         for name in shape["properties"]:
             for value in (NUL, SURROGATE, DEEP):
                 body = json.dumps({name: value})

@@ -25,7 +25,7 @@ def put_plan(change, plan):
     if not isinstance(plan, str):
         return change.api.send("PUT", f"{change.path}/plan", plan)
     response = change.api.http.put(f"{change.path}/plan", content=plan, headers={"Content-Type": "application/yaml"})
-    check_against_schema(change.api.url, response)
+    check_against_schema(response)
     if not response.is_success:
         raise Refused(response)
     return response.json()

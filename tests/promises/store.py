@@ -12,7 +12,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from tests.support.api import Api, Change, Refused, create, delete, match, modify, refusal, rename, schema_of
+from tests.support.api import SCHEMA, Api, Change, Refused, create, delete, match, modify, refusal, rename
 from tests.support.checkouts import git, make_checkout, write
 from tests.support.installation import Installation
 
@@ -137,7 +137,7 @@ def fill(server, root):
 def answers_of(lead):
     """Of every call that reads and needs no query, for each change."""
     answers = {}
-    for template, calls in schema_of(lead.url)["paths"].items():
+    for template, calls in SCHEMA["paths"].items():
         template = template.removeprefix("/api/v1").replace("{name}", "stored")
         for path in dict.fromkeys(template.replace("{id}", str(number)) for number in range(1, 5)):
             if "get" in calls and "{" not in path and not COMPUTED.search(path) and not path.startswith("/trail"):

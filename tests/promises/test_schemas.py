@@ -1,9 +1,11 @@
 import json
 
+import httpx
 import pytest
 
 from review.references import breaks
 from review.references.documents import BREAKS, DOCS, broken_promises, documents
+from tests.support.api import SCHEMA
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +21,10 @@ def test_nothing_that_the_committed_schemas_promise_is_broken(current):
 def test_the_generated_references_are_current(current):
     stale = [name for name, text in current.items() if (DOCS / name).read_text() != text]
     assert stale == [], "Run: .venv/bin/python manage.py references"
+
+
+def test_the_server_has_the_schema_that_the_tests_hold_its_answers_against(server):
+    assert httpx.get(f"{server.url}/api/v1/schema", trust_env=False, timeout=60).json() == SCHEMA
 
 
 def changed(name, place, value):

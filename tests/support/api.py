@@ -7,31 +7,27 @@ from functools import cache
 import httpx
 import jsonschema_rs
 
+from tests.support.installation import PROJECT
 
-@cache
-def schema_of(url):
-    return httpx.get(f"{url}/api/v1/schema", trust_env=False, timeout=60).json()
-
-
-@cache
-def _patterns(url):
-    return {known: re.compile(re.sub(r"{\w+}", "[^/]+", known)) for known in schema_of(url)["paths"]}
+# A server would work it out anew for each process that asks. tests/promises holds that it is the same.
+SCHEMA = json.loads((PROJECT / "docs/schemas/openapi.json").read_bytes())
+PATTERNS = {known: re.compile(re.sub(r"{\w+}", "[^/]+", known)) for known in SCHEMA["paths"]}
 
 
 @cache
-def _validator(url, shape):
-    return jsonschema_rs.Draft202012Validator({**json.loads(shape), "components": schema_of(url)["components"]})
+def _validator(shape):
+    return jsonschema_rs.Draft202012Validator({**json.loads(shape), "components": SCHEMA["components"]})
 
 
-def check_against_schema(url, response):
-    schema, path = schema_of(url), response.request.url.path
-    [template] = [known for known, pattern in _patterns(url).items() if pattern.fullmatch(path)]
-    answers = schema["paths"][template][response.request.method.lower()]["responses"]
+def check_against_schema(response):
+    path = response.request.url.path
+    [template] = [known for known, pattern in PATTERNS.items() if pattern.fullmatch(path)]
+    answers = SCHEMA["paths"][template][response.request.method.lower()]["responses"]
     answer = answers.get(str(response.status_code)) or answers.get(f"{response.status_code // 100}XX")
     assert answer, f"{response.status_code} is not in the schema: {response.text}"
     shape = answer["content"][response.headers["Content-Type"].partition(";")[0]]["schema"]
     if response.headers["Content-Type"] == "application/json":
-        _validator(url, json.dumps(shape)).validate(response.json())
+        _validator(json.dumps(shape)).validate(response.json())
 
 
 class Refused(Exception):
@@ -58,7 +54,7 @@ class Api:
 
     def send(self, method, path, body=None, /, **query):
         response = self.http.request(method, path, content=None if body is None else json.dumps(body), params=query)
-        check_against_schema(self.url, response)
+        check_against_schema(response)
         if not response.is_success:
             raise Refused(response)
         return response.json() if response.headers["Content-Type"] == "application/json" else response.content

@@ -28,9 +28,15 @@ def eventually(look, seconds=180):
     return seen
 
 
+def run_program(command, **options):
+    return subprocess.run(command, capture_output=True, **options)
+
+
 class Installation:
     # The `postgres` folder of an installation that was only migrated. A copy spares a first start half of its work.
     blank = None
+    # The tests put a quicker way in its place. Benchmarks time the program's whole start.
+    run = staticmethod(run_program)
 
     def __init__(self, home, program=None, **process_options):
         self.home = Path(home)
@@ -86,14 +92,8 @@ class Installation:
         return None
 
     def cli(self, *arguments, stdin=b"", env=None, **options):
-        done = subprocess.run(
-            [self.program, *map(str, arguments)],
-            input=stdin,
-            capture_output=True,
-            env=self.environment | (env or {}),
-            timeout=180,
-            **self.options | options,
-        )
+        command, environment = [self.program, *map(str, arguments)], self.environment | (env or {})
+        done = self.run(command, input=stdin, env=environment, timeout=180, **self.options | options)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         return done
 
