@@ -63,8 +63,10 @@ def install_project(dev: bool) -> None:
     say("Installing PatchDIFF into .venv")
     pip = (str(PYTHON), "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
     command = (*pip, "--constraint", "constraints.txt", "--editable", ".[dev]" if dev else ".")
-    if not run(*command, cwd=ROOT):
+    if not run(*command, "--no-compile", cwd=ROOT):
         sys.exit(f"The installation failed. Once its cause is mended, run this in {ROOT}:\n  {shlex.join(command)}")
+    # pip would use one core for this. Like pip, we pass over files that do not compile.
+    run(PYTHON, "-I", "-W", "ignore", "-m", "compileall", "-qq", "-j0", VENV / "lib")
     stamp.write_text(f"{wanted} {'dev' if dev else 'run'}")
 
 
