@@ -26,7 +26,7 @@ def compiled(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
     """A function for the rows of the queryset that `build` returns.
 
     `build` runs once, with expressions in place of its arguments. So it can only filter by them, and must depend on
-    nothing else that varies, such as the time. They are keys or text, and reach PostgreSQL as they are.
+    nothing else that varies in Python, such as its clock. They are keys or text, and reach PostgreSQL as they are.
     """
 
     @cache

@@ -19,9 +19,10 @@ def local_worker() -> str:
 
 
 def beat() -> None:
-    fresh = {"at": Now(), "has_checkouts": home.has_checkouts()}
-    if not Heartbeat.objects.filter(worker=local_worker()).update(**fresh):
-        Heartbeat.objects.update_or_create(worker=local_worker(), defaults=fresh)
+    fresh = Heartbeat(worker=local_worker(), at=Now(), has_checkouts=home.has_checkouts())
+    Heartbeat.objects.bulk_create(
+        [fresh], update_conflicts=True, update_fields=["at", "has_checkouts"], unique_fields=["worker"]
+    )
 
 
 def forget_local_worker() -> None:
