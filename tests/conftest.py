@@ -5,6 +5,7 @@ pytest-django's `db` works in a transaction that is rolled back, which the serve
 """
 
 import fcntl
+import gc
 import itertools
 import shutil
 import subprocess
@@ -28,7 +29,7 @@ from review.verify.detect import PYTEST_COMMAND
 from tests.support.api import Api
 from tests.support.checkouts import make_checkout
 from tests.support.forked import run_forked
-from tests.support.installation import Installation
+from tests.support.installation import SMALL_POOL, Installation
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -82,6 +83,7 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     with loading():
+        gc.set_threshold(50_000)
         return (yield)
 
 
@@ -177,8 +179,7 @@ def project(server, tmp_path):
 def fresh(tmp_path, blank_database):
     """An installation of the test's own, not yet started. It has one run at a time."""
     own = Installation(tmp_path / "home")
-    # Each process of a worker's pool warms up by itself.
-    own.environment |= {"PATCHDIFF_WORKERS": "1", "PATCHDIFF_TASKS": "1"}
+    own.environment |= SMALL_POOL
     yield own
     own.stop()
 

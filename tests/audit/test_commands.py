@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.api import Api, create, match, modify, refusal
 from tests.support.checkouts import commit, git, make_checkout, write
-from tests.support.installation import Installation
+from tests.support.installation import SMALL_POOL, Installation
 
 SECRET = 'tok"en-5f2a9c81d7e4'
 IN_BASE = "base-secret-77aa01"
@@ -23,7 +23,7 @@ def own(tmp_path_factory, blank_database):
     """No other test has broken its trail, and each of these mends what it breaks."""
     folder = tmp_path_factory.mktemp("audit").resolve()
     running = Installation(folder / "home")
-    running.environment["PATCHDIFF_COMPACT_AFTER"] = "1"
+    running.environment |= SMALL_POOL | {"PATCHDIFF_COMPACT_AFTER": "1"}
     running.root = make_checkout(folder / "leaky", {"a.txt": "one\n", "env.txt": f"{IN_BASE}\n", "b.txt": "b\n"})
     try:
         yield running.start(running.root)

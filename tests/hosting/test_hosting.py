@@ -19,7 +19,7 @@ from patchdiff.hosting.listening import Address
 from patchdiff.server.programs import find_program
 from tests.support.api import Api, create
 from tests.support.checkouts import contents, git, make_checkout
-from tests.support.installation import Installation, eventually
+from tests.support.installation import SMALL_POOL, Installation, eventually
 
 PUBLIC = "https://gate.example"
 THROUGH_PROXY = {"Host": "gate.example", "X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.7"}
@@ -37,6 +37,7 @@ def backed_up(tmp_path_factory, blank_database):
     """An installation of its own, whose trail no other test can have broken."""
     folder = tmp_path_factory.mktemp("hosting").resolve()
     first = Installation(folder / "first")
+    first.environment |= SMALL_POOL
     try:
         first.start("--host=127.0.0.2")
         git(folder, "clone", "-q", "--bare", make_checkout(folder / "work", {"a.txt": "a\n"}), "kept.git")

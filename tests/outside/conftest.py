@@ -14,7 +14,7 @@ import pytest
 from tests.support.api import Api
 from tests.support.checkouts import git, make_checkout
 from tests.support.github import TOKEN, GitHub
-from tests.support.installation import Installation
+from tests.support.installation import SMALL_POOL, Installation
 from tests.support.receivers import Post, web_server
 
 CHECKOUTS = 10
@@ -25,7 +25,7 @@ def gate(tmp_path_factory, blank_database):
     github, running = GitHub(), Installation(Path(tempfile.mkdtemp(prefix="patchdiff-test-")))
     with web_server(github) as address, Post().running() as running.post:
         running.github, github.url = github, f"{address}/api/v3"
-        running.environment |= {
+        running.environment |= SMALL_POOL | {
             "PATCHDIFF_GITHUB_API": github.url,
             "PATCHDIFF_GITHUB_TOKEN": TOKEN,
             "PATCHDIFF_GITHUB_POLL_SECONDS": "2",

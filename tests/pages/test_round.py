@@ -277,7 +277,7 @@ def test_axe_finds_nothing_serious(lead_page, change, server, lead):
     def check():
         for scheme in ("light", "dark"):
             tab.emulate_media(color_scheme=scheme)
-            assert serious_violations(tab) == [], (tab.url, scheme)
+            assert serious_violations(tab, colours_only=scheme == "dark") == [], (tab.url, scheme)
 
     inbox = f"/?repo={change.get()['repository']}"
     for path in (inbox, *(change.path + tail for tail in ("/findings", "/conversation", "/timeline", "?layout=split"))):

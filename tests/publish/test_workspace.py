@@ -1,6 +1,6 @@
 import os
-import subprocess
-import sys
+import runpy
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -8,7 +8,8 @@ import pytest
 from review.publish.models import Journal
 from tests.support.api import create, delete, match, refusal, rename
 from tests.support.checkouts import contents, git, write
-from tests.support.installation import PROJECT, eventually
+from tests.support.forked import run_forked
+from tests.support.installation import eventually
 
 FILES = {"run.sh": "echo 1\n", "a.txt": "a\n", "old/only.txt": "o\n", "was_file": "f\n", "was_dir/x": "x\n"}
 EDITS = [
@@ -105,9 +106,9 @@ def test_a_running_server_settles_a_publication_whose_process_was_killed(
 ):
     git(made.root, "commit", "-qam", "Make it a program")
     before = contents(made.root)
-    command = [sys.executable, "-m", "tests.publish.dying", str(approved.id), mode, dies_in]
+    command, dying = ["dying", approved.id, mode, dies_in], partial(runpy.run_module, "tests.publish.dying")
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "patchdiff.settings"}
-    assert subprocess.run(command, cwd=PROJECT, env=environment).returncode == -9
+    assert run_forked(command, env=environment, main=dying).returncode == -9
     eventually(lambda: not Journal.objects.filter(repository=made.repository).exists())
     assert approved.get("/trail")["results"][-1]["data"] == {"outcome": outcome}
     if outcome == "undone":

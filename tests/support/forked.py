@@ -18,13 +18,20 @@ forks = multiprocessing.get_context("forkserver")
 forks.set_forkserver_preload(["tests.support.libraries", __name__])
 
 
-def run_forked(command, *, input, env, timeout, cwd=None):
-    """Like `subprocess.run`, with the output captured."""
+def _patchdiff():
+    if cli.SERVER_COMMANDS.keys() & sys.argv[1:2]:
+        import_module("patchdiff.server.manage").main(["patchdiff", *sys.argv[1:]])
+    else:
+        cli.main()
+
+
+def run_forked(command, *, env, input=b"", timeout=180, cwd=None, main=_patchdiff):
+    """Like `subprocess.run`, with the output captured. `main` stands for the program."""
     command = list(map(str, command))
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("in", "out", "error")]
         streams[0].write_bytes(input)
-        process = forks.Process(target=_become, args=[command, streams, env, cwd or Path.cwd()])
+        process = forks.Process(target=_become, args=[main, command, streams, env, cwd or Path.cwd()])
         process.start()
         process.join(timeout)
         if process.exitcode is None:
@@ -33,14 +40,11 @@ def run_forked(command, *, input, env, timeout, cwd=None):
         return subprocess.CompletedProcess(command, process.exitcode, *(one.read_bytes() for one in streams[1:]))
 
 
-def _become(command, streams, environment, folder):
+def _become(main, command, streams, environment, folder):
     for number, stream in enumerate(streams):
         os.dup2(os.open(stream, os.O_WRONLY | os.O_CREAT if number else os.O_RDONLY), number)
     sys.stdin, sys.argv = open(0), command  # noqa: SIM115
     os.chdir(folder)
     os.environ.clear()
     os.environ.update({name: str(value) for name, value in environment.items()})
-    if cli.SERVER_COMMANDS.keys() & command[1:2]:
-        import_module("patchdiff.server.manage").main(["patchdiff", *command[1:]])
-    else:
-        cli.main()
+    main()

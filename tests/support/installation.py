@@ -15,6 +15,8 @@ import psycopg
 from patchdiff.home import socket_folder
 
 PROJECT = Path(__file__).parents[2]
+# One run at a time. Each process of a worker's pool warms up by itself.
+SMALL_POOL = {"PATCHDIFF_WORKERS": "1", "PATCHDIFF_TASKS": "1"}
 
 
 def eventually(look, seconds=180):

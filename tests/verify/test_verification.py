@@ -6,9 +6,12 @@ import sysconfig
 
 import pytest
 
+from review.changes.models import Change
 from review.verify.detect import detect_python
-from tests.support.api import Api, codes, create, delete, match, rename
-from tests.support.checkouts import CALCULATOR, NO_PLUGINS, contents, make_checkout, write
+from review.verify.models import Verification
+from review.verify.tasks import verify
+from tests.support.api import codes, create, delete, match, rename
+from tests.support.checkouts import CALCULATOR, contents, write
 
 ADD, HALF = "test_calc.py::test_add", "test_calc.py::test_half"
 IN_SRC = {
@@ -128,15 +131,24 @@ def test_a_copy_that_would_import_the_original_is_incomplete(project, agent):
     assert f"would import kiln from {made.root}/src" in verdict["findings"][0]["message"]
 
 
-def test_without_a_sandbox_nothing_runs_until_a_lead_says_so(fresh, tmp_path):
+def test_without_a_sandbox_nothing_runs_until_a_lead_says_so(project, lead, tmp_path, monkeypatch):
+    made = project(CALCULATOR)
+    change = lead.open(made.name)
+    change.verify(create("a.txt", "a\n"))
     write(tmp_path, {"bin/bwrap": "#!/bin/sh\necho 'bwrap: no user namespaces' >&2; exit 1\n"})
     (tmp_path / "bin/bwrap").chmod(0o755)
-    fresh.environment["PATH"] = f"{tmp_path}/bin:{fresh.environment['PATH']}"
-    fresh.start(make_checkout(tmp_path / "calculator", CALCULATOR | NO_PLUGINS))
-    lead = Api(fresh.url, fresh.token("lead", "lead"))
-    verdict = lead.open("calculator").verify(create("a.txt", "a\n"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+
+    def verified_here():
+        """No worker is told of it, since the worker's bubblewrap is sound."""
+        Change.objects.filter(pk=change.id).update(state="verifying")
+        verify(Verification.objects.create(revision=Change.objects.get(pk=change.id).revision, fresh=True).pk)
+        return change.verdict()
+
+    verdict = verified_here()
     assert (verdict["status"], verdict["tests"]["ran"]) == ("incomplete", 0)
     assert "no user namespaces" in verdict["not_verified"][0]["why"]
-    lead.send("PATCH", "/repos/calculator/policy", {"sandbox": False})
-    verdict = lead.open("calculator").verify(create("a.txt", "a\n"))
+    lead.send("PATCH", f"/repos/{made.name}/policy", {"sandbox": False})
+    change.verdict()
+    verdict = verified_here()
     assert (verdict["status"], verdict["tests"]["ran"], verdict["sandbox"]) == ("passed", 2, "off")
