@@ -82,8 +82,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
+    # These processes can spare the memory for looking less often for cycles.
+    gc.set_threshold(50_000)
     with loading():
-        gc.set_threshold(50_000)
         return (yield)
 
 
