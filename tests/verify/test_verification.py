@@ -138,6 +138,8 @@ def test_without_a_sandbox_nothing_runs_until_a_lead_says_so(project, lead, tmp_
     write(tmp_path, {"bin/bwrap": "#!/bin/sh\necho 'bwrap: no user namespaces' >&2; exit 1\n"})
     (tmp_path / "bin/bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    # A job that finds no slot would be left to the worker.
+    monkeypatch.setattr("django.conf.settings.PATCHDIFF_RUNS", 100)
 
     def verified_here():
         """No worker is told of it, since the worker's bubblewrap is sound."""
@@ -149,6 +151,5 @@ def test_without_a_sandbox_nothing_runs_until_a_lead_says_so(project, lead, tmp_
     assert (verdict["status"], verdict["tests"]["ran"]) == ("incomplete", 0)
     assert "no user namespaces" in verdict["not_verified"][0]["why"]
     lead.send("PATCH", f"/repos/{made.name}/policy", {"sandbox": False})
-    change.verdict()
     verdict = verified_here()
     assert (verdict["status"], verdict["tests"]["ran"], verdict["sandbox"]) == ("passed", 2, "off")
