@@ -107,7 +107,7 @@ def missing_programs(programs: dict[str, Any], dev: bool) -> list[str]:
         "bubblewrap": sys.platform != "linux" or programs["find_program"]("bwrap"),
         "chromium": not dev or programs["find_browser"](),
         "nodejs": not dev or programs["find_program"]("node"),
-        **{name: not dev or programs["find_program"](name) for name in ("npm", "go", "redis-server")},
+        **{name: not dev or programs["find_program"](name) for name in ("npm", "go", "redis-server", "curl", "jq")},
     }
     return [name for name, found in present.items() if not found]
 

@@ -20,7 +20,7 @@ POSTGRES_FOLDERS = (
     "Applications/Postgres.app/Contents/Versions/*/bin",
 )
 MAC_CHROMIUM = "/Applications/Chromium.app/Contents/MacOS/Chromium"
-NAMES = {name: name for name in ("postgresql", "bubblewrap", "chromium", "go", "nodejs", "npm")}
+NAMES = {name: name for name in ("postgresql", "bubblewrap", "chromium", "curl", "go", "jq", "nodejs", "npm")}
 NAMES["redis-server"] = "redis"
 APT_NAMES = {"go": "golang-go", "redis-server": "redis-server"}
 if not Path("/etc/dpkg/origins/ubuntu").exists():

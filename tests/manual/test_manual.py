@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from patchdiff.server.programs import conda_prefix
 from tests.support.checkouts import make_checkout
 from tests.support.installation import PROJECT
 
@@ -52,9 +53,13 @@ def test_the_commands_run(fresh, tmp_path, endpoint):
     files = {path.relative_to(shop): path.read_text() for path in shop.rglob("*") if path.suffix in (".py", ".ini")}
     files[Path("pytest.ini")] += "addopts = --disable-plugin-autoload\n"
     root = make_checkout(tmp_path / "shop", files)
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}:{conda_prefix() / 'bin'}"
     environment = fresh.start().environment | {"PATH": path, "HOME": str(tmp_path), "ENDPOINT": endpoint}
+    environment["no_proxy"] = "127.0.0.1"
     for name in ORDER:
+        if name == "loop":
+            [manifest] = re.findall(r"```yaml\n(.*?)```", (PROJECT / "docs/loop.md").read_text(), re.S)
+            (root / "manifest.yaml").write_text(manifest)
         for kind, text in blocks_to_run(PROJECT / "docs" / f"{name}.md"):
             lines = text.splitlines()
             script = text if kind == "sh" else "\n".join(line[2:] for line in lines if line.startswith("$ "))

@@ -2,6 +2,8 @@
 
 import os
 import runpy
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -39,6 +41,21 @@ def test_conda_forge_is_the_way_without_sudo_and_is_used_once(prepare, tmp_path)
         prepare["install_programs"](dev=False)
     [call] = (tmp_path / "calls").read_text().splitlines()
     assert "-c conda-forge bubblewrap" in call
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_demo"),
+    [([], True), (["--port", "0", "--host=::1"], True), (["my project"], False), (["--host", "::1", "shop"], False)],
+)
+def test_start_sets_up_and_then_runs_the_demo_unless_it_has_a_path(tmp_path, arguments, is_demo):
+    root = tmp_path / "clone"
+    shutil.copytree(PROJECT / "scripts", root / "scripts")
+    (programs := root / ".venv/bin").mkdir(parents=True)
+    stand_in(programs, "python")
+    stand_in(programs, "patchdiff", 'pwd; printf "%s\\n" "$@"')
+    said = subprocess.check_output([root / "scripts/start", *arguments], cwd=tmp_path, text=True)
+    assert said.splitlines() == [str(tmp_path), "up", *["--demo"] * is_demo, *arguments]
+    assert (programs / "calls").read_text().splitlines()[-2] == f"python -I {root}/scripts/prepare.py"
 
 
 def test_pins_are_versions_and_not_addresses():
