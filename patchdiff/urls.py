@@ -3,10 +3,11 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from patchdiff.accounts import api as accounts
 from patchdiff.server.health import healthz
+from patchdiff.web.schema import KeptGenerator
 
 urlpatterns = [
     path("healthz", healthz),
-    path("api/v1/schema", SpectacularJSONAPIView.as_view(authentication_classes=[])),
+    path("api/v1/schema", SpectacularJSONAPIView.as_view(authentication_classes=[], generator_class=KeptGenerator)),
     path("api/v1/account", accounts.show_account),
     path("api/v1/repos/<str:name>/agents", accounts.create_agent_token),
     path("api/v1/repos/<str:name>/index/", include("index.api.urls")),

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
 
+from patchdiff.web.schema import openapi
 from review.checks.listing import listing as findings
 from review.policy.listing import listing as policy
 from review.references import breaks, commands, routes, tools
@@ -24,7 +24,7 @@ def _json(schema: Any) -> str:
 
 
 def documents() -> dict[str, str]:
-    api = json.loads(OpenApiJsonRenderer().render(SchemaGenerator().get_schema(public=True)))  # type: ignore[no-untyped-call]
+    api = json.loads(OpenApiJsonRenderer().render(openapi()))
     return {
         "policy.md": policy(),
         "findings.md": findings(),

@@ -24,7 +24,8 @@ def test_the_generated_references_are_current(current):
 
 
 def test_the_server_has_the_schema_that_the_tests_hold_its_answers_against(server):
-    assert httpx.get(f"{server.url}/api/v1/schema", trust_env=False, timeout=60).json() == SCHEMA
+    for query in ("?version=2&lang=de", ""):
+        assert httpx.get(f"{server.url}/api/v1/schema{query}", trust_env=False, timeout=60).json() == SCHEMA
 
 
 def changed(name, place, value):
